@@ -1,0 +1,1 @@
+"""Benchmarks of accuracy and speed, against the papers and the peers."""

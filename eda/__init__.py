@@ -1,0 +1,1 @@
+"""Finds, installs and runs the outside tools, and caches what they build."""

@@ -1,0 +1,1 @@
+"""Software models, with no HDL: geometry, parameters, scenes, exact and bit-true machines."""

@@ -1,0 +1,11 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Complexes: TypeAlias = NDArray[np.complexfloating[Any, Any]]

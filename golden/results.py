@@ -1,0 +1,32 @@
+"""What any machine says about one block. Its work ends at cells and scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+BLOCK_SECONDS = 0.625
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A line of the machine that holds a talker, with a score from 0 to 1."""
+
+    line: int
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockResult:
+    """The picks of one block, strongest first.
+
+    `cycles` counts the clock cycles simulated, on an RTL run. `arrays` holds the working, for
+    `--dump` and `--plot`: every design gives `fused` (lines,) and `posteriors` (frames, lines).
+    """
+
+    picks: tuple[Pick, ...]
+    cycles: int | None = None
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict, compare=False)

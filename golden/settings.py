@@ -1,0 +1,45 @@
+"""Machine parameters as users type them: `--set KEY=VALUE` and the room file's tables."""
+
+from __future__ import annotations
+
+import dataclasses
+import typing
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from .errors import InputError, require_known, require_range
+
+T = TypeVar("T")
+
+_TRUTH = {"true": True, "on": True, "yes": True, "1": True}
+_TRUTH |= {"false": False, "off": False, "no": False, "0": False}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
+
+
+def setting(default: T, low: float | None = None, high: float | None = None) -> T:
+    """A dataclass field that users may set, with the range that `check_ranges` enforces."""
+    return dataclasses.field(default=default, metadata={"range": (low, high)})
+
+
+def check_ranges(parameters: Any) -> None:
+    """Refuse any `setting` of the dataclass instance `parameters` that is out of its range."""
+    for field in dataclasses.fields(parameters):
+        low, high = field.metadata.get("range", (None, None))
+        if low is not None:
+            require_range(field.name, getattr(parameters, field.name), low, high)
+
+
+def parse_settings(kind: type[Any], settings: Mapping[str, object]) -> dict[str, Any]:
+    """Convert `settings`, typed or as text, to keyword arguments for the dataclass `kind`."""
+    hints = typing.get_type_hints(kind)
+    known = {f.name: hints[f.name] for f in dataclasses.fields(kind) if "range" in f.metadata}
+    parsed = {}
+    for typed, value in settings.items():
+        name = typed.strip().lower().replace("-", "_")
+        require_known(name, known, "machine parameter")
+        text = str(value).strip()
+        try:
+            parsed[name] = _TRUTH[text.lower()] if known[name] is bool else known[name](text)
+        except (KeyError, ValueError):
+            raise InputError(f"{name} must be {_KINDS[known[name]]}, not {text!r}") from None
+    return parsed

@@ -1,0 +1,1 @@
+"""Amaranth components. They import golden's parameters and tables, never its results."""

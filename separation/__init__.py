@@ -1,0 +1,1 @@
+"""Position-guided speech separation."""

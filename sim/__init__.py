@@ -1,0 +1,1 @@
+"""cocotb benches, and their runner for any Verilog sources."""

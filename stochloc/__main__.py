@@ -1,0 +1,3 @@
+from stochloc.cli import main
+
+raise SystemExit(main())

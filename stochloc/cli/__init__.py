@@ -1,0 +1,76 @@
+"""The command line: the only part that prints.
+
+Each command is a module here with `add_arguments(parser)` and `run(args)`. Only the module of the
+command in hand is imported, and it imports the heavy libraries inside `run`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from stochloc.eda.errors import CheckFailed, ToolError
+from stochloc.golden.errors import InputError
+
+from .terminal import showing_progress
+
+COMMANDS = {
+    "locate": "say where the talkers are in a recording",
+    "infer": "run your own evidences through the matrix",
+    "scene": "simulate a recording of talkers in a room",
+    "check": "say how well an array can locate, and whether it is wired right",
+    "rtl": "write the Verilog",
+    "synth": "report area, speed and power, or build a bitstream",
+    "sweep": "vary machine parameters, and plot error against energy",
+    "heads": "find heads in 3D from calibrated cameras",
+    "separate": "write one audio file for each talker",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="stochloc", description="Locate talkers with a stochastic machine.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in argv[:1]:
+            module = import_module(f"{__name__}.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. Bad input exits 2; a failed check or tool exits 1."""
+    # As an exception, a kill unwinds like Ctrl-C: tools stop and half-written outputs go.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        with showing_progress():
+            args.run(args)
+    except InputError as error:
+        return _fail(error, 2)
+    except (ToolError, CheckFailed) as error:
+        return _fail(error, 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 2)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    return 0
+
+
+def _fail(cause: object, status: int) -> int:
+    print("stochloc:", *str(cause).splitlines(), file=sys.stderr)
+    return status

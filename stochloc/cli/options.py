@@ -1,0 +1,68 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stochloc.designs import DEFAULT_DESIGN, DESIGNS, make_design
+
+if TYPE_CHECKING:
+    from stochloc.designs.base import Design
+    from stochloc.golden.room import Room
+
+
+def position(text: str) -> tuple[float, ...]:
+    """An argparse type for `X,Y` or `X,Y,Z`."""
+    try:
+        point = tuple(float(part) for part in text.strip("()[] ").split(","))
+    except ValueError:
+        point = ()
+    if len(point) not in (2, 3):
+        raise argparse.ArgumentTypeError(f"{text!r} is not X,Y or X,Y,Z in metres")
+    return point
+
+
+def assignment(text: str) -> tuple[str, str]:
+    """An argparse type for `KEY=VALUE`."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key, value
+
+
+def add_room(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--room", type=Path, metavar="R", help="room file (default: the paper's)")
+
+
+def add_design(parser: argparse.ArgumentParser, default: str = DEFAULT_DESIGN) -> None:
+    """Add `--room`, `--design` and `--set`."""
+    add_room(parser)
+    parser.add_argument(
+        "--design", type=str.lower, choices=DESIGNS, default=default, help=f"default: {default}"
+    )
+    parser.add_argument(
+        "--set",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="set a machine parameter; may be repeated",
+    )
+
+
+def room_from(args: argparse.Namespace) -> Room:
+    from stochloc.files.room_file import load_room
+    from stochloc.golden.room import PAPER_ROOM
+
+    return load_room(args.room) if args.room else PAPER_ROOM
+
+
+def design_from(args: argparse.Namespace) -> Design:
+    return make_design(args.design, room_from(args), dict(args.set))
+
+
+def room_files(args: argparse.Namespace) -> list[Path]:
+    """The files that describe the room, which no output may replace."""
+    return [args.room] if args.room else []

@@ -1,0 +1,34 @@
+"""The designs by name. Each is imported only when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from stochloc.golden.room import Room
+
+    from .base import Design
+
+#: Each design's family: its module here, and its table in the room file.
+DESIGNS = {
+    "matrix": "matrix",
+    "paper": "matrix",
+    "stream": "stream",
+    "stream-stochastic": "stream",
+}
+DEFAULT_DESIGN = "matrix"
+SIMULATORS = ("verilator", "icarus")
+BACK_ENDS = ("exact", "model", *SIMULATORS)
+
+
+def make_design(name: str, room: Room, settings: Mapping[str, object] | None = None) -> Design:
+    """The design called `name`, sized for `room`."""
+    from stochloc.golden.errors import require_known
+
+    require_known(name, DESIGNS, "design")
+    family = DESIGNS[name]
+    kind = getattr(import_module(f"{__name__}.{family}"), f"{family.title()}Design")
+    design: Design = kind(name, room, {**room.machine.get(family, {}), **(settings or {})})
+    return design

@@ -1,0 +1,59 @@
+"""What every design offers, so that each command serves them all."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from stochloc.golden.arrays import Floats
+from stochloc.golden.results import BLOCK_SECONDS, BlockResult
+from stochloc.golden.room import Room
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """How to run a design.
+
+    `on` is the back end; `talkers` is None to count them. `detail` asks for the results' `arrays`.
+    An RTL run keeps its logs and `results.xml` in `keep`, and writes a trace to `waves`.
+    `blocks` is the length of the job where it is known.
+    """
+
+    on: str = "model"
+    talkers: int | None = None
+    detail: bool = False
+    waves: Path | None = None
+    keep: Path | None = None
+    blocks: int | None = None
+
+
+class Design(ABC):
+    """A machine sized for one room. `settings` override the room file's, which override ours."""
+
+    def __init__(self, name: str, room: Room, settings: Mapping[str, object]) -> None:
+        self.name = name
+        self.room = room
+
+    @property
+    @abstractmethod
+    def sample_rate(self) -> float:
+        """The rate of the samples that `locate` takes, in hertz."""
+
+    @property
+    def block_samples(self) -> int:
+        return round(BLOCK_SECONDS * self.sample_rate)
+
+    @property
+    def candidates(self) -> Floats:
+        """The position that each line stands for, shape (lines, 3)."""
+        return self.room.cells
+
+    @abstractmethod
+    def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
+        """One result for each block of one recording, shape (block_samples, microphones)."""
+
+    @abstractmethod
+    def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
+        """Fill `folder` with the Verilog, and with test vectors made from `blocks`."""

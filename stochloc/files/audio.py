@@ -1,0 +1,145 @@
+"""Reads recordings piece by piece, so that their length costs no memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import ArrayLike
+
+from stochloc.golden.arrays import Floats
+from stochloc.golden.errors import InputError, require_range
+from stochloc.golden.room import Room
+
+_CHUNK_SECONDS = 0.125
+_SPEECH_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aiff", ".aif")
+_MAX_CLIPS = 400
+_MAX_CLIP_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Audio that is read once, in `chunks` of shape (samples, microphones), full scale 1."""
+
+    name: str
+    rate: float
+    chunks: Iterator[Floats]
+
+    def resampled(self, rate: float) -> Iterator[Floats]:
+        """The chunks at another sample rate, with no delay."""
+        if rate == self.rate:
+            yield from self.chunks
+            return
+        resampler = None
+        for chunk in self.chunks:
+            resampler = resampler or soxr.ResampleStream(self.rate, rate, chunk.shape[1], "float64")
+            yield resampler.resample_chunk(np.ascontiguousarray(chunk))
+        if resampler:
+            yield resampler.resample_chunk(chunk[:0].copy(), last=True)
+
+
+@contextmanager
+def open_recording(path: str | PathLike[str], room: Room) -> Iterator[Recording]:
+    """The channels of the room's microphones, from any file that soundfile reads."""
+    name = str(path)
+    with _open(Path(path)) as file:
+        yield _recording(name, file.samplerate, file.channels, _read(file, name), room)
+
+
+def array_recording(audio: ArrayLike, rate: float, room: Room) -> Recording:
+    """The same from an array of shape (samples, channels); integers are scaled to full scale 1."""
+    samples = np.asarray(audio)
+    if samples.ndim != 2 or samples.dtype.kind not in "fi":
+        raise InputError("audio must be signed numbers of shape (samples, channels)")
+    scale = 2.0 ** (1 - 8 * samples.itemsize) if samples.dtype.kind == "i" else 1.0
+    step = 1 << 16
+    chunks = (samples[at : at + step].astype(float) * scale for at in range(0, len(samples), step))
+    return _recording("the audio", rate, samples.shape[1], chunks, room)
+
+
+def regroup(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
+    """The same samples in pieces of `size`; the last may be shorter."""
+    pending: list[Floats] = []
+    held = 0
+    for chunk in chunks:
+        pending.append(chunk)
+        held += len(chunk)
+        if held >= size:
+            joined = np.concatenate(pending)
+            whole, held = divmod(held, size)
+            yield from np.split(joined[: whole * size], whole)
+            pending = [joined[whole * size :]]
+    if held:
+        yield np.concatenate(pending)
+
+
+def load_speech(path: str | PathLike[str], rate: int) -> list[Floats]:
+    """Mono clips at `rate` from one file, or from the audio files under a folder, by name.
+
+    A large corpus is sampled evenly, and each clip is cut to a minute.
+    """
+    files = [Path(path)]
+    if files[0].is_dir():
+        found = sorted(files[0].rglob("[!.]*"))
+        files = [file for file in found if file.suffix.lower() in _SPEECH_SUFFIXES]
+    if not files:
+        raise InputError(f"{path} holds no audio files")
+    clips = []
+    for name in files[:: -(-len(files) // _MAX_CLIPS)]:
+        with _open(name) as file:
+            clip = file.read(_MAX_CLIP_SECONDS * file.samplerate, always_2d=True).mean(axis=1)
+            if not (clip.any() and np.isfinite(clip).all()):
+                raise InputError(f"{name} holds no speech")
+            clips.append(soxr.resample(clip, file.samplerate, rate))
+    return clips
+
+
+def _open(path: Path) -> soundfile.SoundFile:
+    if not path.exists():
+        raise InputError(f"{path}: no such file")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path} is empty")
+    try:
+        return soundfile.SoundFile(path)
+    except (soundfile.LibsndfileError, TypeError):
+        raise InputError(f"{path} is not audio that soundfile can read") from None
+
+
+def _read(file: soundfile.SoundFile, name: str) -> Iterator[Floats]:
+    try:
+        while len(chunk := file.read(round(_CHUNK_SECONDS * file.samplerate), always_2d=True)):
+            yield chunk
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"{name} is damaged: {error.error_string}") from None
+
+
+def _recording(
+    name: str, rate: float, channels: int, chunks: Iterator[Floats], room: Room
+) -> Recording:
+    require_range(f"the sample rate of {name}", rate, 1000, 768_000)
+    count = len(room.microphones)
+    have = f"{name} has {channels} channel{'s' * (channels != 1)}"
+    if room.channels is None and channels != count:
+        hint = "; name theirs with `channels` in the room file" if channels > count else ""
+        raise InputError(f"{have} but the room has {count} microphones{hint}")
+    wanted = np.array(room.channels or range(1, count + 1))
+    if wanted.max() > channels:
+        raise InputError(f"{have} but the room file asks for channel {wanted.max()}")
+
+    def checked() -> Iterator[Floats]:
+        empty = True
+        for chunk in chunks:
+            empty, selected = False, chunk[:, wanted - 1]
+            if not np.isfinite(selected).all():
+                raise InputError(f"{name} holds samples that are not finite numbers")
+            yield selected
+        if empty:
+            raise InputError(f"{name} reads as zero frames of audio")
+
+    return Recording(name, rate, checked())

@@ -1,0 +1,1 @@
+"""Head positions from calibrated cameras."""
