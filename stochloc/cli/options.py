@@ -65,4 +65,6 @@ def design_from(args: argparse.Namespace) -> Design:
 
 def room_files(args: argparse.Namespace) -> list[Path]:
     """The files that describe the room, which no output may replace."""
-    return [args.room] if args.room else []
+    from stochloc.files.room_file import source_files
+
+    return source_files(args.room) if args.room else []

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import soundfile
@@ -17,7 +20,12 @@ from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_range
 from stochloc.golden.room import Room
 
-_CHUNK_SECONDS = 0.125
+from .wav_stream import read_header, read_samples
+
+_CHUNK_SAMPLES = 1 << 14
+_MAX_CHANNELS = 1024
+_HEADER_BYTES = 4096
+_LONGEST_RIFF_BYTES = 1 << 31
 _SPEECH_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aiff", ".aif")
 _MAX_CLIPS = 400
 _MAX_CLIP_SECONDS = 60
@@ -45,20 +53,37 @@ class Recording:
 
 
 @contextmanager
-def open_recording(path: str | PathLike[str], room: Room) -> Iterator[Recording]:
-    """The channels of the room's microphones, from any file that soundfile reads."""
-    name = str(path)
-    with _open(Path(path)) as file:
-        yield _recording(name, file.samplerate, file.channels, _read(file, name), room)
+def open_recording(path: str | PathLike[str], room: Room | None) -> Iterator[Recording]:
+    """The channels of the room's microphones, or with no room all the channels.
+
+    `path` is any file that soundfile reads, a named pipe, or `-` for standard input.
+    """
+    name, file = str(path), Path(path)
+    with ExitStack() as stack:
+        if name == "-":
+            if sys.stdin.isatty():
+                raise InputError("`-` reads WAV from a pipe, but standard input is a terminal")
+            yield _piped("standard input", cast(BufferedReader, sys.stdin.buffer), room)
+        elif file.is_fifo() or _beyond_soundfile(file):
+            yield _piped(name, stack.enter_context(file.open("rb")), room)
+        else:
+            sound = stack.enter_context(_open(file))
+            if not sound.frames:
+                hint = "; if it was saved from a pipe, give it on standard input, as `-`"
+                holds_more = file.stat().st_size > _HEADER_BYTES
+                raise InputError(f"{name} reads as zero frames of audio{hint * holds_more}")
+            yield _recording(name, sound.samplerate, sound.channels, _read(sound, name), room)
 
 
-def array_recording(audio: ArrayLike, rate: float, room: Room) -> Recording:
+def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recording:
     """The same from an array of shape (samples, channels); integers are scaled to full scale 1."""
     samples = np.asarray(audio)
     if samples.ndim != 2 or samples.dtype.kind not in "fi":
         raise InputError("audio must be signed numbers of shape (samples, channels)")
+    if samples.shape[1] > max(len(samples), _MAX_CHANNELS):
+        raise InputError(f"audio has shape {samples.shape}; transpose it to (samples, channels)")
     scale = 2.0 ** (1 - 8 * samples.itemsize) if samples.dtype.kind == "i" else 1.0
-    step = 1 << 16
+    step = _CHUNK_SAMPLES
     chunks = (samples[at : at + step].astype(float) * scale for at in range(0, len(samples), step))
     return _recording("the audio", rate, samples.shape[1], chunks, room)
 
@@ -100,6 +125,24 @@ def load_speech(path: str | PathLike[str], rate: int) -> list[Floats]:
     return clips
 
 
+def _beyond_soundfile(path: Path) -> bool:
+    """Whether `path` is a WAV that soundfile would misread or cut short without a word."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        header = read_header(stream)
+    if header is None:
+        return False
+    return header.padded or header.data_bytes > path.stat().st_size > _LONGEST_RIFF_BYTES
+
+
+def _piped(name: str, stream: BufferedReader, room: Room | None) -> Recording:
+    header = read_header(stream)
+    if header is None:
+        raise InputError(f"{name} carries no WAV; use `arecord -t wav` or `ffmpeg ... -f wav -`")
+    return _recording(name, header.rate, header.channels, read_samples(stream, header), room)
+
+
 def _open(path: Path) -> soundfile.SoundFile:
     if not path.exists():
         raise InputError(f"{path}: no such file")
@@ -113,29 +156,36 @@ def _open(path: Path) -> soundfile.SoundFile:
 
 def _read(file: soundfile.SoundFile, name: str) -> Iterator[Floats]:
     try:
-        while len(chunk := file.read(round(_CHUNK_SECONDS * file.samplerate), always_2d=True)):
+        while len(chunk := file.read(_CHUNK_SAMPLES, always_2d=True)):
             yield chunk
     except soundfile.LibsndfileError as error:
         raise InputError(f"{name} is damaged: {error.error_string}") from None
 
 
-def _recording(
-    name: str, rate: float, channels: int, chunks: Iterator[Floats], room: Room
-) -> Recording:
-    require_range(f"the sample rate of {name}", rate, 1000, 768_000)
+def _columns(name: str, channels: int, room: Room) -> list[int]:
+    """The column of each of the room's microphones in a recording of so many `channels`."""
     count = len(room.microphones)
     have = f"{name} has {channels} channel{'s' * (channels != 1)}"
     if room.channels is None and channels != count:
         hint = "; name theirs with `channels` in the room file" if channels > count else ""
         raise InputError(f"{have} but the room has {count} microphones{hint}")
-    wanted = np.array(room.channels or range(1, count + 1))
-    if wanted.max() > channels:
-        raise InputError(f"{have} but the room file asks for channel {wanted.max()}")
+    wanted = room.channels or range(1, count + 1)
+    if max(wanted) > channels:
+        raise InputError(f"{have} but the room file asks for channel {max(wanted)}")
+    return [channel - 1 for channel in wanted]
+
+
+def _recording(
+    name: str, rate: float, channels: int, chunks: Iterator[Floats], room: Room | None
+) -> Recording:
+    require_range(f"the sample rate of {name}", rate, 1000, 768_000)
+    require_range(f"the number of channels in {name}", channels, 1, _MAX_CHANNELS)
+    columns = _columns(name, channels, room) if room else list(range(channels))
 
     def checked() -> Iterator[Floats]:
         empty = True
         for chunk in chunks:
-            empty, selected = False, chunk[:, wanted - 1]
+            empty, selected = False, chunk[:, columns]
             if not np.isfinite(selected).all():
                 raise InputError(f"{name} holds samples that are not finite numbers")
             yield selected

@@ -3,30 +3,48 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from stochloc.golden.errors import InputError, require_known
-from stochloc.golden.room import Point, Room
+import numpy as np
 
-_MAX_BYTES = 1 << 20
+from stochloc.golden.arrays import Floats
+from stochloc.golden.errors import InputError, require_known, require_range
+from stochloc.golden.room import MAX_MICROPHONES, MAX_SIDE, Point, Room
+
+from .microphones import UNITS, read_microphones, read_small
+
+_UNIT_NAMES = {"mm": "millimetres", "cm": "centimetres"}
 _KEYS = {
     "room": ("size", "rt60", "sound_speed"),
     "grid": ("cell", "height"),
-    "microphones": ("positions", "channels"),
+    "microphones": ("positions", "channels", "units", "use", "origin", "tilt", "turn"),
     "machine": ("matrix", "stream"),
 }
 
 
 def load_room(path: str | PathLike[str]) -> Room:
     """The room that the file at `path` describes."""
-    file = Path(path)
+    with _sections(Path(path)) as sections:
+        return _room(sections, Path(path).parent)
+
+
+def source_files(path: Path) -> list[Path]:
+    """The room file at `path`, and the microphone file that it names."""
+    with _sections(path) as sections:
+        positions = sections["microphones"].get("positions")
+        return [path, path.parent / positions] if isinstance(positions, str) else [path]
+
+
+@contextmanager
+def _sections(file: Path) -> Iterator[dict[str, dict[str, Any]]]:
+    """The file's tables by name. Whatever goes wrong while they are in use names the file."""
     try:
-        if file.stat().st_size > _MAX_BYTES:
-            raise InputError("too large to be a room file")
-        return _room(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+        document = _table(tomllib.loads(read_small(file).decode("utf-8-sig")), _KEYS, "the file")
+        yield {name: _table(document.get(name, {}), _KEYS[name], f"[{name}]") for name in _KEYS}
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -35,27 +53,78 @@ def load_room(path: str | PathLike[str]) -> Room:
         raise InputError(f"{file}: {error}") from None
 
 
-def _room(document: dict[str, Any]) -> Room:
-    sections = _table(document, _KEYS, "the file")
-    room, grid, microphones, machine = (
-        _table(sections.get(name, {}), keys, f"[{name}]") for name, keys in _KEYS.items()
-    )
+def _room(sections: dict[str, dict[str, Any]], folder: Path) -> Room:
+    room, grid, microphones, machine = sections.values()
     if "size" not in room:
         raise InputError("[room] needs size = [x, y, z]")
-    if not isinstance(microphones.get("positions"), list):
-        raise InputError("[microphones] needs positions = [[x, y, z], ...]")
     for family, settings in machine.items():
         if not isinstance(settings, dict):
             raise InputError(f"[machine.{family}] must be a table")
     size = _point(room.pop("size"), "size")
+    if max(size) > MAX_SIDE:
+        raise InputError(
+            f"size is in metres, to {MAX_SIDE:g}; is {max(size):g} in millimetres or centimetres?"
+        )
     numbers: dict[str, Any] = {key: _number(value, key) for key, value in (room | grid).items()}
     return Room(
         size=size,
-        microphones=tuple(_point(point, "a microphone") for point in microphones["positions"]),
-        channels=_channels(microphones.get("channels")),
+        microphones=_microphones(microphones, size, folder),
+        channels=_whole_numbers(microphones, "channels"),
         machine=machine,
         **numbers,
     )
+
+
+def _microphones(table: dict[str, Any], size: Point, folder: Path) -> tuple[Point, ...]:
+    positions, use = table.get("positions"), _whole_numbers(table, "use")
+    units = str(table["units"]).lower() if "units" in table else None
+    if isinstance(positions, str):
+        points, stated = read_microphones(folder / positions)
+        if units and stated and units != stated:
+            raise InputError(f"units is {units!r}, but {positions} says {stated!r}")
+        units = units or stated
+    elif isinstance(positions, list) and positions:
+        points = [_point(point, "a microphone") for point in positions]
+    else:
+        raise InputError("[microphones] needs positions = [[x, y, z], ...] or a file's name")
+    if use:
+        for number in use:
+            require_range("each number in `use`", number, 1, len(points))
+        points = [points[number - 1] for number in use]
+    require_known(units or "m", UNITS, "units")
+    placed = _place(np.multiply(points, UNITS[units or "m"]), table, size)
+    if len(points) > MAX_MICROPHONES:
+        raise InputError(
+            f"{len(points)} microphones is over the limit of {MAX_MICROPHONES};"
+            " choose some with use = [1, 2, ...]"
+        )
+    return tuple((x, y, z) for x, y, z in placed.tolist())
+
+
+def _place(points: Floats, table: dict[str, Any], size: Point) -> Floats:
+    """From the array's own frame to the room's. A frame or a unit that cannot be right is named."""
+    tilt, turn = (np.radians(_number(table.get(key, 0), key)) for key in ("tilt", "turn"))
+    for plane, angle in (([1, 2], tilt), ([0, 1], turn)):
+        cos, sin = np.cos(angle), np.sin(angle)
+        points[:, plane] = points[:, plane] @ [[cos, sin], [-sin, cos]]
+    origin = _point(table.get("origin", [0, 0, 0]), "origin")
+    placed = np.round(points + origin, 9)
+    if np.all((placed >= 0) & (placed <= size)):
+        return placed
+
+    hints = []
+    # One slipped decimal point is no reason to blame the unit: most must be far outside.
+    if np.median(np.linalg.norm(points, axis=1)) > np.linalg.norm(size):
+        reach = np.abs(points).max(axis=0)
+        if likely := [unit for unit in _UNIT_NAMES if np.all(reach * UNITS[unit] <= size)]:
+            names = " or ".join(_UNIT_NAMES[unit] for unit in likely)
+            choices = " or ".join(f'"{unit}"' for unit in likely)
+            hints.append(f"must be in {names}, not metres: add units = {choices}")
+    if "origin" not in table and np.any(points.min(axis=0) < -0.25 * np.ptp(points, axis=0) - 1e-9):
+        hints.append("seem to be about the array's own centre: place it with origin = [x, y, z]")
+    if hints:
+        raise InputError(f"the microphones are outside the room; they {'; they '.join(hints)}")
+    return placed
 
 
 def _table(value: object, keys: Collection[str], where: str) -> dict[str, Any]:
@@ -70,7 +139,7 @@ def _table(value: object, keys: Collection[str], where: str) -> dict[str, Any]:
 
 
 def _number(value: object, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e12:
         raise InputError(f"{what} must be a number, not {value!r}")
     return float(value)
 
@@ -82,9 +151,9 @@ def _point(value: object, what: str) -> Point:
     return x, y, z
 
 
-def _channels(value: object) -> tuple[int, ...] | None:
-    if value is None:
+def _whole_numbers(table: dict[str, Any], key: str) -> tuple[int, ...] | None:
+    if (value := table.get(key)) is None:
         return None
     if not isinstance(value, list) or any(type(item) is not int for item in value):
-        raise InputError(f"channels must be a list of whole numbers, not {value!r}")
+        raise InputError(f"{key} must be a list of whole numbers, not {value!r}")
     return tuple(value)

@@ -1,0 +1,173 @@
+"""Reads microphone positions from a table (CSV or plain text) or from Acoular's XML."""
+
+from __future__ import annotations
+
+import csv
+import re
+import unicodedata
+from pathlib import Path
+from typing import TypeAlias
+from xml.etree import ElementTree
+
+from stochloc.golden.errors import InputError
+from stochloc.golden.room import Point
+
+#: Metres in each unit.
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+
+_MAX_BYTES = 1 << 20
+_SEPARATORS = ";\t|, "
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
+_AXIS = re.compile(r"(?:(?:mic|pos|position)[ _.]?)?([xyz])(?:[ _]?pos\w*)?(?:[ _/([]+(\w+)\W?)?")
+_COMMENT = re.compile(r"#(?!n/a$|\S+[!?]$)")  # but not a spreadsheet's #N/A or #REF!
+_SUMMARIES = {"total", "sum", "mean", "average"}
+_ORDER_COLUMNS = ("channel", "ch", "mic", "microphone", "id", "index", "number")
+_KIND_COLUMNS = ("kind", "type")
+
+#: The cells of each line that holds any, by line number.
+_Rows: TypeAlias = dict[int, list[str]]
+
+
+def read_small(path: Path) -> bytes:
+    """The bytes of a file that describes a room; a recording given by mistake is not read."""
+    with path.open("rb") as file:
+        data = file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise InputError("over 1 MB, too large to describe a room")
+    return data
+
+
+def read_microphones(path: Path) -> tuple[list[Point], str | None]:
+    """The positions in the file at `path`, and their unit if the file states it."""
+    from charset_normalizer import from_bytes  # most rooms name no file
+
+    try:
+        text = str(from_bytes(read_small(path)).best() or "")
+        points, unit = (_acoular(text), None) if text.lstrip()[:1] == "<" else _table(text)
+        if not points:
+            raise InputError("no positions found; give x, y and z of one microphone on each line")
+    except (InputError, ElementTree.ParseError, csv.Error) as error:
+        raise InputError(f"{path.name}: {error}") from None
+    return points, unit
+
+
+def _acoular(text: str) -> list[Point]:
+    elements = ElementTree.fromstring(text.strip()).iter()
+    entries = [
+        {key.lower(): _clean(value) for key, value in element.attrib.items()}
+        for element in elements
+        if element.tag.rpartition("}")[2].lower() == "pos"
+    ]
+    if entries and all("factor" in entry and "x" not in entry for entry in entries):
+        raise InputError("this is a calibration file: it holds gains, not positions")
+    return [
+        _point([entry.get(axis, "") for axis in "xyz"], f"<pos> number {number}")
+        for number, entry in enumerate(entries, 1)
+    ]
+
+
+def _table(text: str) -> tuple[list[Point], str | None]:
+    lines = dict(enumerate(text.splitlines(), 1))
+    # The separator is the one that finds a header or, failing that, the most rows of numbers.
+    tables = [_split(lines, separator) for separator in _SEPARATORS]
+    for rows in sorted(tables, key=_rows_of_numbers, reverse=True):
+        for number, cells in rows.items():
+            header = [cells[0].lstrip("# "), *cells[1:]]
+            if {match[1] for match in map(_AXIS.fullmatch, header) if match} == set("xyz"):
+                body = _data({n: row for n, row in rows.items() if n > number})
+                if cells[0] == "#" and all(len(row) < len(header) for row in body.values()):
+                    del header[0]  # a comment mark, as numpy.savetxt writes, and no column's name
+                if cells[0][:1] != "#" or all(len(row) == len(header) for row in body.values()):
+                    return _with_header(header, body)
+    return _without_header(_data(max(tables, key=_rows_of_numbers))), None
+
+
+def _clean(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).replace("−", "-").strip().lower()
+
+
+def _split(lines: dict[int, str], separator: str) -> _Rows:
+    rows = {}
+    for number, line in lines.items():
+        plain = " ".join(line.split()) if separator == " " else line
+        [cells] = csv.reader([plain], delimiter=separator, skipinitialspace=True)
+        cells = [_clean(cell) for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows[number] = cells
+    return rows
+
+
+def _data(rows: _Rows) -> _Rows:
+    """`rows` without the comments, and without a spreadsheet's totals."""
+    cut = {
+        number: cells[: next((i for i, c in enumerate(cells) if _COMMENT.match(c)), None)]
+        for number, cells in rows.items()
+    }
+    return {n: cells for n, cells in cut.items() if cells and cells[0] not in _SUMMARIES}
+
+
+def _numbers(cells: list[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+
+
+def _rows_of_numbers(rows: _Rows) -> int:
+    return sum(_numbers(cells) >= 3 for cells in rows.values())
+
+
+def _with_header(header: list[str], rows: _Rows) -> tuple[list[Point], str | None]:
+    axes = [(match, at) for at, name in enumerate(header) if (match := _AXIS.fullmatch(name))]
+    units = {match[2] for match, _ in axes}
+    if len(axes) > 3 or len(units) > 1 or not units <= {None, *UNITS}:
+        names = ", ".join(match[0] for match, _ in axes)
+        raise InputError(f"columns {names} must be one each of x, y and z, all in m, cm or mm")
+    columns = [at for _, at in sorted(axes, key=lambda axis: axis[0][1])]
+    for number, cells in rows.items():
+        if _numbers(cells[len(header) :]):
+            raise InputError(f"line {number} has more numbers than the header has columns")
+        cells += [""] * (len(header) - len(cells))
+
+    def column(names: tuple[str, ...]) -> dict[int, str]:
+        at = next((header.index(name) for name in names if name in header), None)
+        return {} if at is None else {number: cells[at] for number, cells in rows.items()}
+
+    kinds = column(_KIND_COLUMNS)
+    if len(set(kinds.values())) > 1:
+        rows = {number: cells for number, cells in rows.items() if "mic" in kinds[number]}
+        if not rows:
+            listed = ", ".join(dict.fromkeys(kinds.values()))
+            raise InputError(f"lists {listed}, and none is 'mic'; keep only the microphones' rows")
+    order = column(_ORDER_COLUMNS)
+    if order and all(label.isdecimal() for label in order.values()):
+        rows = dict(sorted(rows.items(), key=lambda row: float(order[row[0]])))
+    points = [_point([cells[at] for at in columns], f"line {n}") for n, cells in rows.items()]
+    return points, units.pop()
+
+
+def _without_header(rows: _Rows) -> list[Point]:
+    """Each row is x, y, z, perhaps after a name or a running number. Titles may come first."""
+    first = next((number for number, cells in rows.items() if _numbers(cells) >= 2), None)
+    if first is None:
+        return []
+    rows = {number: cells for number, cells in rows.items() if number >= first}
+    used = sorted({at for cells in rows.values() for at, cell in enumerate(cells) if cell})
+    rows = {number: [cells[at] for at in used if at < len(cells)] for number, cells in rows.items()}
+    labels = [cells[0] for cells in rows.values()]
+    counting = any(labels == [str(n + at) for n in range(len(labels))] for at in (0, 1))
+    skip = len(rows[first]) > 3 and (counting or not _numbers(labels))
+    for number, cells in rows.items():
+        if len(cells) - skip != 3:
+            raise InputError(
+                f"line {number} is not x, y, z; give one microphone on each line,"
+                " or a header that names the columns x, y and z"
+            )
+    return [_point(cells[skip:], f"line {number}") for number, cells in rows.items()]
+
+
+def _point(cells: list[str], where: str) -> Point:
+    for axis, cell in zip("xyz", cells, strict=True):
+        if not _NUMBER.fullmatch(cell):
+            raise InputError(f"{where}: {axis} must be a number, not {cell[:40]!r}")
+    x, y, z = (float(cell.replace(",", ".")) for cell in cells)
+    return x, y, z
