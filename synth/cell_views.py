@@ -1,0 +1,84 @@
+"""The library as the tools want it: Verilog models, ABC's gate list, and Yosys's mapping rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .cells import AND, BUFFER, DATA, TRIGGER, Cell, Kind, Library
+
+#: What Yosys's `clockgate` pass inserts, and `mapping_rules` replaces: its name, then its ports.
+CLOCK_GATE = "stochloc_clock_gate enable:clk:gated"
+
+#: A ripple carry is slower than Yosys's default tree, but has fewer gates to toggle.
+RIPPLE_CARRY = r"""
+(* techmap_celltype = "$lcu" *)
+module _50_ripple #(parameter WIDTH = 1) (input [WIDTH-1:0] P, G, input CI, output [WIDTH-1:0] CO);
+  wire [WIDTH:0] carry = {CO, CI};
+  genvar i;
+  for (i = 0; i < WIDTH; i = i + 1) assign CO[i] = G[i] | P[i] & carry[i];
+endmodule
+"""
+
+
+def models(cells: Sequence[Cell]) -> str:
+    """Zero-delay Verilog models that Verilator and Icarus both run. Storage starts unknown."""
+    return "".join(_model(cell) for cell in cells)
+
+
+def _model(cell: Cell) -> str:
+    names, output = [pin.name for pin in cell.inputs], cell.output
+    if cell.kind is Kind.LOGIC:
+        body = f"assign {output} = {cell.function};"
+    elif cell.kind is Kind.CLOCK_GATE:
+        body = (
+            f"reg held; always @* if (!{names[TRIGGER]}) held = {names[DATA]}; "
+            f"assign {output} = held & {names[TRIGGER]};"
+        )
+    else:
+        take = (
+            f"@(posedge {names[TRIGGER]}) held <="
+            if cell.kind is Kind.FLIP_FLOP
+            else f"@* if ({'!' * cell.opens_low}{names[TRIGGER]}) held ="
+        )
+        body = f"reg held; always {take} {cell.function}; assign {output} = held;"
+    return f"module {cell.name}(input {', '.join(names)}, output {output});\n  {body}\nendmodule\n"
+
+
+def gate_list(library: Library) -> str:
+    """The logic cells in genlib format, for ABC."""
+    lines = ["GATE _const0_ 0 Y=CONST0;", "GATE _const1_ 0 Y=CONST1;"]
+    cells = library.find(Kind.LOGIC)
+    for cell in cells:
+        function = cell.function.translate(str.maketrans("&|~", "*+!", " "))
+        delay = np.mean([arc.delay.values[0, 0] for arc in cell.arcs]) * 1e9
+        lines.append(f"GATE {cell.name} {cell.area_um2:g} {cell.output}={function};")
+        lines += [f"  PIN {pin.name} UNKNOWN 1 999 {delay:f} 0 {delay:f} 0" for pin in cell.inputs]
+    return "\n".join(lines) + "\n"
+
+
+def mapping_rules(library: Library, *, clock_gating: bool) -> str:
+    """Techmap rules for flip-flops and, if they are wanted, clock gates."""
+    flip_flop = _storage(library.flip_flop, "D", "C", "Q")
+    rules = f"module \\$_DFF_P_ (input C, D, output Q);\n  {flip_flop}\nendmodule\n"
+    if not clock_gating:
+        return rules
+    if gates := library.find(Kind.CLOCK_GATE):
+        body = _instance(gates[0], ["enable", "clk", "1'b0"], "gated")
+    else:
+        latch = library.smallest("clock gate or latch", Kind.LATCH)
+        gate = library.smallest("two-input AND", Kind.LOGIC, AND)
+        hold = _storage(latch, "enable", "clk" if latch.opens_low else "~clk", "held")
+        body = f"wire held; {hold} {_instance(gate, ['held', 'clk'], 'gated')}"
+    header = f"module {CLOCK_GATE.split()[0]}(input enable, clk, output gated);"
+    return f"{rules}{header}\n  {body}\nendmodule\n"
+
+
+def _storage(cell: Cell, data: str, trigger: str, output: str) -> str:
+    return _instance(cell, [data if cell.truth == BUFFER else f"~{data}", trigger], output)
+
+
+def _instance(cell: Cell, inputs: Sequence[str], output: str) -> str:
+    pins = "".join(f".{pin.name}({net}), " for pin, net in zip(cell.inputs, inputs, strict=False))
+    return f"{cell.name} {output}_cell({pins}.{cell.output}({output}));"

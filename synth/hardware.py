@@ -1,0 +1,28 @@
+"""What a design hands the flow: its Verilog, and work for it to do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .simulator import Chip
+
+CLOCK = "clk"
+RESET = "rst"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hardware:
+    """A chip with one rising-edge clock, `clk`, and perhaps a synchronous reset, `rst`.
+
+    `drive` takes the chip from reset through `seconds` of sound. The clock runs at `clock_hz` for
+    all of that time, busy or idle; with None it stops whenever `drive` does not tick it.
+    """
+
+    verilog: str
+    top: str
+    drive: Callable[[Chip], object]
+    seconds: float
+    clock_hz: float | None = None

@@ -1,0 +1,74 @@
+"""What a chip costs, in all and by module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from stochloc.golden.results import BLOCK_SECONDS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """The cost of all instances of a module, without the modules inside it, or of a whole chip.
+
+    Energies are for one block. By kind they are `switching`, `internal`, `clock`, `leakage` and
+    `memory`; by phase they leave out leakage. `fmax_hz` is None where no path ends.
+    """
+
+    instances: int
+    cells: int
+    flip_flops: int
+    area_um2: float
+    fmax_hz: float | None
+    energy_by_kind_j: Mapping[str, float]
+    energy_by_phase_j: Mapping[str, float]
+
+    @property
+    def energy_per_block_j(self) -> float:
+        return sum(self.energy_by_kind_j.values())
+
+    @property
+    def power_w(self) -> float:
+        """The mean power at real time."""
+        return self.energy_per_block_j / BLOCK_SECONDS
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "energy_per_block_j": self.energy_per_block_j,
+            "power_w": self.power_w,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(Cost):
+    """A whole chip. `clock_hz` is the clock that its power assumes.
+
+    If `clock_stops`, that is the slowest clock that keeps up, and a faster one stops when the
+    block is done.
+    """
+
+    library: str
+    voltage_v: float
+    clock_hz: float
+    clock_stops: bool
+    cycles_by_phase: Mapping[str, float]
+    modules: Mapping[str, Cost]
+
+    @property
+    def cycles_per_block(self) -> float:
+        return sum(self.cycles_by_phase.values())
+
+    def as_json(self) -> dict[str, Any]:
+        modules = {name: cost.as_json() for name, cost in self.modules.items()}
+        return super().as_json() | {"cycles_per_block": self.cycles_per_block, "modules": modules}
+
+
+def added(amounts: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """The sum under each key."""
+    total: dict[str, float] = {}
+    for amount in amounts:
+        for key, value in amount.items():
+            total[key] = total.get(key, 0.0) + value
+    return total
