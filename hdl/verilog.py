@@ -1,0 +1,85 @@
+"""Turns components into Verilog, converting a repeated one only once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from amaranth.back import verilog
+from amaranth.hdl import ClockSignal, Instance, ResetSignal, Value
+from amaranth.lib import wiring
+
+# Amaranth sizes every intermediate result exactly, and leaves unreachable states without a case.
+_LINT_WAIVERS = "".join(
+    f"/* verilator lint_off {warning} */\n" for warning in ("WIDTH", "CASEINCOMPLETE")
+)
+
+
+@dataclass(frozen=True)
+class Verilog:
+    """A design as text by file name, with the widths of its top's ports. `clk` is left out."""
+
+    top: str
+    files: Mapping[str, str]
+    inputs: Mapping[str, int]
+    outputs: Mapping[str, int]
+
+    def write(self, folder: Path) -> list[str]:
+        """Write the files into `folder`, and give their names."""
+        for name, text in self.files.items():
+            (folder / name).write_text(text)
+        return list(self.files)
+
+
+class _Library:
+    """The platform under which `Replica`s become instances of one module."""
+
+    def __init__(self) -> None:
+        self.originals: dict[str, wiring.Component] = {}
+
+
+class Replica(wiring.Component):
+    """One of many copies of the clocked component `original`, as instances of module `name`.
+
+    In Amaranth's own simulator, which cannot run an instance, it is `original` itself.
+    """
+
+    def __init__(self, original: wiring.Component, name: str) -> None:
+        self._original, self._name = original, name
+        self._MustUse__silence = original._MustUse__silence = True
+        super().__init__({})
+
+    def elaborate(self, platform: Any) -> Any:
+        if not isinstance(platform, _Library):
+            return self._original
+        platform.originals.setdefault(self._name, self._original)
+        ports = _ports(self._original)
+        return Instance(self._name, *ports, i_clk=ClockSignal(), i_rst=ResetSignal())
+
+
+def convert(top: wiring.Component, name: str) -> Verilog:
+    """The clocked component `top` as module `name`, with a file for each replicated module."""
+    library = _Library()
+    modules = {name: _module(top, name, library)}
+    while waiting := sorted(library.originals.keys() - modules.keys()):
+        modules[waiting[0]] = _module(library.originals[waiting[0]], waiting[0], library)
+    inputs, outputs = (
+        {port: len(value) for direction, port, value in _ports(top) if direction == wanted}
+        for wanted in "io"
+    )
+    files = {f"{module}.v": text for module, text in modules.items()}
+    return Verilog(name, files, {"rst": 1, **inputs}, outputs)
+
+
+def _ports(component: wiring.Component) -> Iterator[tuple[str, str, Value]]:
+    for path, member, value in component.signature.flatten(component):
+        yield "i" if member.flow == wiring.In else "o", "__".join(map(str, path)), Value.cast(value)
+
+
+def _module(component: wiring.Component, name: str, library: _Library) -> str:
+    text: str = verilog.convert(
+        component, name=name, platform=library, emit_src=False, strip_internal_attrs=True
+    )
+    return _LINT_WAIVERS + text.partition("\n")[2]  # less the banner, which names a build machine
