@@ -1,0 +1,86 @@
+"""The whole chip, a block at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from .arithmetic import BitTrue, Exact, Numbers
+from .close_pairs import ClosePairs
+from .geometry import Table
+from .levels import audible_frames, dead_microphones, is_steady
+from .parameters import SAMPLE_BITS, StreamParameters
+from .search import Found, Fusion, frame_scores, search
+from .whitening import Whitener
+from .wide_pairs import WidePairs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """What the chip sends after a block. `lost` says that samples went missing upstream."""
+
+    found: tuple[Found, ...]
+    dead: tuple[int, ...] = ()
+    steady: bool = False
+    lost: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heard:
+    """What the chip holds when a block ends. See `ClosePairs`, `WidePairs` and `levels`."""
+
+    evidence: Numbers | None
+    counts: Ints | None
+    audible: Bools
+    steady: bool
+    dead: tuple[int, ...]
+
+
+class Chip:
+    """The chip from reset: bit-true, or with `exact` the same steps in floating point.
+
+    `table` may be replaced between blocks.
+    """
+
+    def __init__(self, machine: StreamParameters, table: Table, *, exact: bool = False) -> None:
+        self.machine, self.table = machine, table
+        self._arithmetic = arithmetic = Exact() if exact else BitTrue()
+        self._whitener = Whitener(machine, arithmetic)
+        self._close = ClosePairs(machine, arithmetic) if machine.close_pairs else None
+        self._wide = WidePairs(machine) if machine.wide_pairs else None
+
+    def run(self, samples: Numbers, talkers: int | None = None) -> Report:
+        """The report on one block of `samples`, shape (block_samples, microphones)."""
+        return self.report(self.hear(samples), talkers)
+
+    def digitise(self, audio: Floats) -> Numbers:
+        """`audio`, at full scale 1, as the samples that the chip takes."""
+        full = 1 << SAMPLE_BITS - 1
+        return self._arithmetic.nearest(np.clip(audio * full, -full, full - 1))
+
+    def hear(self, samples: Numbers) -> Heard:
+        whitened = self._whitener.run(np.ascontiguousarray(samples.T, self._arithmetic.dtype))
+        return Heard(
+            evidence=self._close.run(whitened.samples) if self._close else None,
+            counts=self._wide.run(whitened.samples) if self._wide else None,
+            audible=audible_frames(self.machine, whitened.levels),
+            steady=is_steady(self.machine, whitened.levels),
+            dead=tuple(np.flatnonzero(dead_microphones(whitened.levels)).tolist()),
+        )
+
+    def report(self, heard: Heard, talkers: int | None) -> Report:
+        found = [] if heard.steady else search(self.machine, self.fusion(heard), talkers)
+        return Report(found=tuple(found), dead=heard.dead, steady=heard.steady)
+
+    def frame_scores(self, heard: Heard) -> Numbers | None:
+        if heard.evidence is None:
+            return None
+        return frame_scores(self.machine, self._arithmetic, self.table, heard.evidence)
+
+    def fusion(self, heard: Heard) -> Fusion:
+        scores = self.frame_scores(heard)
+        return Fusion(
+            self.machine, self._arithmetic, self.table, scores, heard.audible, heard.counts
+        )

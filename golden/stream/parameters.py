@@ -1,0 +1,214 @@
+"""The one object that sizes the stream chip's model, RTL and reports."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from ..errors import InputError, require_known
+from ..results import BLOCK_SECONDS
+from ..settings import check_ranges, setting
+from ..sources import SOURCES
+
+Pair: TypeAlias = tuple[int, int]
+
+SAMPLE_BITS = 16
+#: Fraction bits that the whitening filter keeps, so that quiet speech outlives its rounding.
+GUARD_BITS = 2
+WHITE_BITS = SAMPLE_BITS + GUARD_BITS
+REFLECTION_BITS = 5
+#: A level is a base-2 logarithm with this many fraction bits: a step is 0.75 dB.
+LEVEL_FRACTION = 3
+LEVEL_BITS = 8
+BANDS = 2
+#: The low band's filter, in sixteenths. The high band is what it leaves.
+LOW_PASS = (-1, 0, 5, 8, 5, 0, -1)
+LOW_PASS_BITS = 4
+COHERENCE_BITS = 8
+KERNEL_BITS = 8
+PRIOR_BITS = 2
+#: The wide pairs compare this many samples at once.
+WORD_SAMPLES = 20
+#: Steadiness is judged over spans of this many frames, long enough to hold a few pulses of a buzz.
+SPAN_FRAMES = 5
+
+MAX_EVIDENCE_WORDS = 1 << 22
+MAX_WIDE_REACH = 4096
+
+#: What `stream-stochastic` changes. Products of probabilities want softer evidence than sums do.
+STOCHASTIC: Mapping[str, Any] = {"cycles": 32}
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamParameters:
+    """One stream chip. `geometry.parameters_for` sizes it for a room.
+
+    docs/stream.md describes each setting. Microphones count from 0.
+    """
+
+    microphones: int
+    close_pairs: tuple[Pair, ...]
+    wide_pairs: tuple[Pair, ...]
+
+    # What the geometry table can hold.
+    lines: int = setting(1024, 2, 1 << 16)
+    delay_steps: int = setting(16, 1, 64)
+    close_reach: int = setting(75, 1, 2047)
+    wide_reach: int = setting(112, WORD_SAMPLES // 2, MAX_WIDE_REACH)
+    wide_span: int = setting(15, 1, 1023)
+
+    # From samples to evidence.
+    sample_rate: int = setting(8000, 4000, 48_000)
+    frame_samples: int = setting(100, WORD_SAMPLES, 600)
+    whitening: int = setting(8, 1, 32)
+    band_bits: int = setting(7, 5, 8)
+    onset: int = setting(12, 0, 64)
+    damping: float = setting(0.1, 0, 4)
+    clip: float = setting(1.5, 0.25, 3)
+    taps: int = setting(12, 4, 32)
+    evidence_bits: int = setting(6, 3, 8)
+    softness: float = setting(0.05, 0.001, 10)
+
+    # From evidence to picks.
+    chance: float = setting(0.27, -1, 0.99)
+    overlap: float = setting(1.75, 1, 4)
+    trust: int = setting(5, 0, 12)
+    wall_prior: bool = setting(True)
+    floor_margin: int = setting(3, 0, 64)
+    steady_margin: int = setting(4, 0, 64)
+    max_talkers: int = setting(4, 1, 8)
+    count_ratio: float = setting(0.125, 0, 1)
+
+    # Bit streams in place of sums, unless `cycles` is 0.
+    cycles: int = setting(0, 0, 64)
+    sharpness: float = setting(0.5, 0.05, 4)
+    source: str = setting("lfsr")
+    seed: int = setting(0, 0, 1 << 32)
+
+    # The slowest clock that the chip must keep up at; 0 chooses one.
+    clock_hz: int = setting(0, 0, 1_000_000_000)
+
+    def __post_init__(self) -> None:
+        check_ranges(self)
+        require_known(self.source, SOURCES, "random source")
+        if self.frame_samples % WORD_SAMPLES:
+            raise InputError(f"frame_samples must be a multiple of {WORD_SAMPLES}")
+        if self.frames < 2 * SPAN_FRAMES:
+            raise InputError(f"a block must hold {2 * SPAN_FRAMES} frames; shorten frame_samples")
+        if self.taps % 2:
+            raise InputError("taps must be even")
+        if self.delay_steps.bit_count() != 1:
+            raise InputError("delay_steps must be a power of 2")
+        if self.delays * self.frames * len(self.close_pairs) > MAX_EVIDENCE_WORDS:
+            raise InputError("the evidence memory is too large; use fewer delay_steps")
+
+    @property
+    def stochastic(self) -> bool:
+        return self.cycles > 0
+
+    @property
+    def frames(self) -> int:
+        """Frames in a block, which lasts as near `BLOCK_SECONDS` as whole frames allow."""
+        return round(BLOCK_SECONDS * self.sample_rate / self.frame_samples)
+
+    @property
+    def block_samples(self) -> int:
+        return self.frames * self.frame_samples
+
+    @cached_property
+    def leaders(self) -> tuple[int, ...]:
+        """For each microphone, the one whose filter and gain it shares: its group's first.
+
+        A close pair must be filtered alike, or its delay would change.
+        """
+        leaders = list(range(self.microphones))
+        for pair in self.close_pairs:
+            first, second = sorted(leaders[microphone] for microphone in pair)
+            leaders = [first if leader == second else leader for leader in leaders]
+        return tuple(leaders)
+
+    # The scale of the samples after the shared gain.
+
+    @property
+    def gain_offset(self) -> int:
+        """A frame's shift is its reference level, in whole octaves, less this."""
+        return round(math.log2(self.frame_samples)) + self.band_bits - 5
+
+    @property
+    def nominal(self) -> float:
+        """The mean magnitude of the samples of a frame that is as loud as the last."""
+        return math.sqrt(2) * 2.0**self.gain_offset / self.frame_samples
+
+    @property
+    def damping_energy(self) -> int:
+        """What is added to a pair's energy in a band, so that a fading frame says little."""
+        return 1 + round(self.damping * self.frame_samples * math.pi / 2 * self.nominal**2)
+
+    @property
+    def clip_level(self) -> int:
+        """A sample that stays under this is 0 to the wide pairs."""
+        return max(round(self.clip * self.nominal), 1)
+
+    # Close pairs.
+
+    @property
+    def delays(self) -> int:
+        """The delays that a close pair weighs: `close_reach` steps each side of zero."""
+        return 2 * self.close_reach + 1
+
+    @property
+    def lag_reach(self) -> int:
+        """The whole lags each side of zero that those delays are interpolated from."""
+        return self.close_reach // self.delay_steps + self.taps // 2
+
+    @property
+    def lags(self) -> int:
+        return 2 * self.lag_reach + 1
+
+    # Wide pairs.
+
+    @property
+    def wide_lags(self) -> int:
+        return 2 * self.wide_reach + 1
+
+    # Widths.
+
+    @property
+    def delay_bits(self) -> int:
+        return (self.delays - 1).bit_length()
+
+    @property
+    def wide_lag_bits(self) -> int:
+        return (self.wide_lags - 1).bit_length()
+
+    @property
+    def frame_score_bits(self) -> int:
+        """Of a line's score in one band of one frame."""
+        most = self.cycles or max(len(self.close_pairs), 1) * ((1 << self.evidence_bits) - 1)
+        return most.bit_length()
+
+    @property
+    def support_bits(self) -> int:
+        return self.frame_score_bits + (BANDS * self.frames).bit_length()
+
+    @property
+    def trust_bits(self) -> int:
+        most = len(self.wide_pairs) * self.block_samples + (1 << self.trust + PRIOR_BITS + 2)
+        return most.bit_length()
+
+    @property
+    def score_shift(self) -> int:
+        """Support times trust loses this many bits, if it must, to fit a 32-bit score."""
+        return max(self.support_bits + self.trust_bits - 32, 0)
+
+    @property
+    def overlap_quarters(self) -> int:
+        return round(4 * self.overlap)
+
+    @property
+    def count_fraction(self) -> int:
+        """`count_ratio` in 32nds."""
+        return round(32 * self.count_ratio)

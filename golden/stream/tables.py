@@ -1,0 +1,51 @@
+"""The chip's fixed tables: fractional delays, and the evidence that a coherence gives."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Ints
+from .parameters import COHERENCE_BITS, KERNEL_BITS, StreamParameters
+
+
+def kernel(machine: StreamParameters) -> Floats:
+    """A windowed sinc for each fraction of a sample: (delay_steps, taps), in 2^-`KERNEL_BITS`."""
+    half = machine.taps // 2
+    fractions = np.arange(machine.delay_steps)[:, None] / machine.delay_steps
+    offsets = fractions - np.arange(1 - half, half + 1)
+    return np.asarray(np.sinc(offsets) * np.cos(np.pi / 2 * offsets / half) * 2**KERNEL_BITS)
+
+
+def first_position(machine: StreamParameters) -> int:
+    """Where the first delay's taps start among the lags, in steps; each delay is one further."""
+    before = machine.lag_reach + 1 - machine.taps // 2
+    return before * machine.delay_steps - machine.close_reach
+
+
+def evidence(machine: StreamParameters, coherence: ArrayLike) -> Floats:
+    """What a close pair's `coherence` at some delay says for that delay, in steps of evidence.
+
+    1 − coherence is the energy left when one microphone is taken from the other, delayed. With
+    the noise's variance unknown and integrated out, the likelihood is a power of that. Sums take
+    its logarithm; bit streams take the likelihood itself, scaled so that a perfect fit is 1.
+    """
+    misfit = (1 - np.clip(coherence, -1, 1) + machine.softness) / machine.softness
+    most = (1 << machine.evidence_bits) - 1
+    if machine.stochastic:
+        return np.asarray(most * misfit**-machine.sharpness)
+    return np.asarray(most * (1 - np.log(misfit) / np.log(2 / machine.softness + 1)))
+
+
+def evidence_table(machine: StreamParameters) -> Ints:
+    """`evidence` for each coherence from −1 up, in steps of 2^-`COHERENCE_BITS`."""
+    unit = 1 << COHERENCE_BITS
+    return np.rint(evidence(machine, (np.arange(-unit, unit) + 0.5) / unit)).astype(np.int16)
+
+
+def chance_score(machine: StreamParameters) -> int:
+    """The frame score of a line whose every pair fits no better than chance."""
+    each, pairs = float(evidence(machine, machine.chance)), len(machine.close_pairs)
+    if machine.stochastic:
+        return round(machine.cycles * (each / (1 << machine.evidence_bits)) ** pairs)
+    return round(pairs * each)

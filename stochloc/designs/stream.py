@@ -1,0 +1,69 @@
+"""The `stream` and `stream-stochastic` designs, on every back end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stochloc.golden.arrays import Floats
+from stochloc.golden.results import BlockResult
+from stochloc.golden.room import Room
+from stochloc.golden.stream.chip import Chip, Heard
+from stochloc.golden.stream.geometry import candidates, make_table, parameters_for
+from stochloc.golden.stream.packets import block_result
+from stochloc.golden.stream.parameters import BANDS, STOCHASTIC
+
+from .base import Design, Run
+
+
+class StreamDesign(Design):
+    """Samples in, lines and scores out: the chip does it all."""
+
+    def __init__(self, name: str, room: Room, settings: Mapping[str, object]) -> None:
+        super().__init__(name, room, settings)
+        preset = STOCHASTIC if name == "stream-stochastic" else {}
+        self.machine = parameters_for(room, {**preset, **settings})
+        self.table = make_table(room, self.machine)
+        self._candidates = candidates(room)
+
+    @property
+    def sample_rate(self) -> float:
+        return self.machine.sample_rate
+
+    @property
+    def block_samples(self) -> int:
+        return self.machine.block_samples
+
+    @property
+    def candidates(self) -> Floats:
+        return self._candidates
+
+    @property
+    def pairs(self) -> Sequence[tuple[int, int]]:
+        return self.machine.close_pairs + self.machine.wide_pairs
+
+    def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
+        chip = Chip(self.machine, self.table, exact=run.on == "exact")
+        for block in blocks:
+            heard = chip.hear(chip.digitise(block))
+            result = block_result(self.machine, chip.report(heard, run.talkers))
+            yield replace(result, arrays=_arrays(chip, heard) if run.detail else {})
+
+    def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
+        raise NotImplementedError
+
+
+def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:
+    """The working of one block. Without close pairs, the whole block is one frame."""
+    fused, scores = chip.fusion(heard).fuse([]), chip.frame_scores(heard)
+    frames = fused[None] if scores is None else scores.reshape(len(scores), -1, BANDS).sum(-1).T
+    totals = frames.sum(axis=1, keepdims=True)
+    posteriors = np.where(totals > 0, frames / np.maximum(totals, 1e-12), 1 / len(fused))
+    arrays = {"evidences": heard.evidence, "coincidences": heard.counts, "audible": heard.audible}
+    held = {name: array for name, array in arrays.items() if array is not None}
+    return {"fused": fused, "posteriors": posteriors, **held}
