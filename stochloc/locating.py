@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import count, groupby
 from typing import Any
 
 import numpy as np
@@ -12,23 +14,29 @@ from numpy.typing import ArrayLike, NDArray
 
 from .designs import BACK_ENDS, DEFAULT_DESIGN, make_design
 from .designs.base import Design, Run
+from .eda.progress import log
 from .files.audio import Recording, array_recording, regroup
 from .golden.arrays import Floats
 from .golden.errors import InputError, require_known, require_range
 from .golden.results import BLOCK_SECONDS
 from .golden.room import PAPER_ROOM, Room
 from .tracking import Talker, Tracker
+from .wiring.monitor import Monitor, Repair, keeping
 
 MAX_TALKERS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class Block:
-    """The talkers between `start` and `end`, in seconds. See `BlockResult` for the rest."""
+    """The talkers between `start` and `end`, in seconds.
+
+    `faults` names what is wrong with the wiring. See `BlockResult` for the rest.
+    """
 
     start: float
     end: float
     talkers: tuple[Talker, ...]
+    faults: tuple[str, ...] = ()
     cycles: int | None = None
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict, repr=False, compare=False)
 
@@ -43,6 +51,7 @@ def locate(
     talkers: int | None = None,
     on: str = "model",
     detail: bool = False,
+    trust_wiring: bool = False,
 ) -> list[Block]:
     """Locate the talkers in `audio`, shape (samples, channels), as `stochloc locate` does.
 
@@ -50,31 +59,61 @@ def locate(
     """
     run = Run(on=on, talkers=talkers, detail=detail)
     recording = array_recording(audio, rate, room)
-    return list(locate_blocks(recording, make_design(design, room, settings), run))
+    machine = make_design(design, room, settings)
+    return list(locate_blocks(recording, machine, run, trust_wiring=trust_wiring))
 
 
-def locate_blocks(recording: Recording, design: Design, run: Run) -> Iterator[Block]:
-    """Yield each block of `recording` as soon as it has been heard."""
+def locate_blocks(
+    recording: Recording, design: Design, run: Run, *, trust_wiring: bool = False
+) -> Iterator[Block]:
+    """Yield each block of `recording` as soon as it has been heard.
+
+    Unless `trust_wiring`, an inverted channel is mended, the machine is sized anew without a dead
+    or duplicated one, and swapped channels raise `InputError`.
+    """
     require_known(run.on, BACK_ENDS, "back end")
     if run.talkers is not None:
         require_range("the number of talkers", run.talkers, 1, MAX_TALKERS)
-    lengths: deque[float] = deque()
+    everyone = tuple(range(len(design.room.microphones)))
+    monitor = None if trust_wiring else Monitor(design.room, design.sample_rate)
+    tracker, numbers = Tracker(design, counting=run.talkers is None), count()
+    pending: deque[tuple[float, Repair]] = deque()
+    announced: set[str] = set()
 
-    def blocks() -> Iterator[Floats]:
+    def inspected() -> Iterator[tuple[Floats, float, Repair]]:
         for block, seconds in split_blocks(recording, design):
-            lengths.append(seconds)
-            yield block
+            heard = block[: round(seconds / BLOCK_SECONDS * len(block))]
+            try:
+                yield block, seconds, monitor.inspect(heard) if monitor else Repair(everyone)
+            except InputError as error:
+                raise InputError(f"{recording.name}: {error}") from None
 
-    tracker = Tracker(design)
-    for number, result in enumerate(design.locate(blocks(), run)):
-        start = number * BLOCK_SECONDS
-        yield Block(
-            start=start,
-            end=start + lengths.popleft(),
-            talkers=tracker.update(result),
-            cycles=result.cycles,
-            arrays=result.arrays,
-        )
+    def mended(blocks: Iterable[tuple[Floats, float, Repair]]) -> Iterator[Floats]:
+        for block, seconds, repair in blocks:
+            for fault in repair.faults:
+                if fault not in announced:
+                    announced.add(fault)
+                    log.warning("%s: %s", recording.name, fault)
+            pending.append((seconds, repair))
+            yield repair.apply(block)
+
+    @lru_cache(maxsize=4)
+    def sized_for(kept: tuple[int, ...]) -> Design:
+        room = keeping(design.room, kept)
+        return design if kept == everyone else type(design)(design.name, room, design.settings)
+
+    for kept, blocks in groupby(inspected(), key=lambda each: each[2].kept):
+        tracker.switch(sized_for(kept))
+        for result in sized_for(kept).locate(mended(blocks), run):
+            start, (seconds, repair) = next(numbers) * BLOCK_SECONDS, pending.popleft()
+            yield Block(
+                start=start,
+                end=start + seconds,
+                talkers=tracker.update(result, doubtful=repair.doubtful),
+                faults=repair.faults,
+                cycles=result.cycles,
+                arrays=result.arrays,
+            )
 
 
 def split_blocks(recording: Recording, design: Design) -> Iterator[tuple[Floats, float]]:
@@ -83,10 +122,10 @@ def split_blocks(recording: Recording, design: Design) -> Iterator[tuple[Floats,
     A last piece of half a block or more is padded with silence; a shorter one is too little to
     locate from, and is left out.
     """
-    size, count = design.block_samples, 0
+    size, enough = design.block_samples, False
     for block in regroup(recording.resampled(design.sample_rate), size):
         if 2 * len(block) >= size:
-            count += 1
+            enough = True
             yield np.pad(block, ((0, size - len(block)), (0, 0))), BLOCK_SECONDS * len(block) / size
-    if not count:
+    if not enough:
         raise InputError(f"{recording.name} is too short: it takes {BLOCK_SECONDS / 2} s to locate")

@@ -1,0 +1,102 @@
+"""`stochloc check`: how well an array can locate, and whether it is wired right."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stochloc.eda.errors import CheckFailed
+from stochloc.golden.errors import InputError
+
+from .options import add_design, design_from, position, room_files
+from .terminal import show
+
+if TYPE_CHECKING:
+    from stochloc.coverage import ExpectedError
+    from stochloc.wiring import WiringReport
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recording", nargs="?", metavar="REC", help="one talker, standing still")
+    parser.add_argument("--at", type=position, metavar="X,Y", help="where that talker stood")
+    parser.add_argument("--plot", type=Path, metavar="F", help="draw the expected error")
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=0.005,
+        metavar="M",
+        help="how far each microphone may be off, in metres (default: %(default)s)",
+    )
+    add_design(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from stochloc.coverage import estimate_error
+    from stochloc.files.audio import open_recording
+    from stochloc.wiring.spot import best_spot, check_recording
+
+    if (args.recording is None) != (args.at is None):
+        raise InputError("to check the wiring, give both a recording and --at X,Y of its talker")
+    design, report = design_from(args), None
+    if args.recording:
+        with open_recording(args.recording, None) as recording:
+            report = check_recording(recording, args.at, design.room)
+    error = estimate_error(design, args.tolerance)
+    if args.plot:
+        _plot(error, args)
+    _show_error(error)
+    if report is None:
+        spot = "{:g},{:g}".format(*best_spot(design.room))
+        show(f"To check the wiring, record one talker at {spot} and add: REC --at {spot}")
+    else:
+        _judge(report)
+
+
+def _plot(error: ExpectedError, args: argparse.Namespace) -> None:
+    from stochloc.files.output import staged_file
+    from stochloc.plots.coverage import plot_coverage
+
+    inputs = room_files(args) + ([Path(args.recording)] if args.recording else [])
+    with staged_file(args.plot, inputs) as path:
+        plot_coverage(error, path)
+
+
+def _show_error(error: ExpectedError) -> None:
+    import numpy as np
+
+    amount = "{:.1f}°" if error.directions else "{:.2f} m"
+    echo = f"RT60 {error.room.rt60:g} s" if error.room.rt60 else "no echo"
+    if error.directions:
+        show("This array is too compact to tell range: it gives directions only.")
+    show(f"Estimated error for one talker, with {echo}:")
+    for name, errors in (
+        ("microphones as stated", error.exact),
+        (f"each {1000 * error.tolerance:g} mm off", error.mismeasured),
+    ):
+        mean, most = amount.format(errors.mean()), amount.format(np.percentile(errors, 90))
+        show(f"  {name:<22} mean {mean}; under {most} in 90% of the room")
+    if error.mirrored:
+        show(f"The microphones are in line: {error.mirrored:.0%} of the room has a mirror image.")
+
+
+def _judge(report: WiringReport) -> None:
+    if report.confirmed:
+        show("The wiring is confirmed.")
+        return
+    findings = list(report.faults)
+    if report.unsure and report.better_spot:
+        pairs = ", ".join(f"{a} and {b}" for a, b in report.unsure[:4])
+        findings.append(
+            f"microphones {pairs} sound alike from this spot, so their order is not known;"
+            " record again at {:g},{:g}".format(*report.better_spot)
+        )
+    elif report.channels is None and not findings:
+        findings.append(
+            "no order of the channels fits a talker at that spot; check the spot and the"
+            " microphones' positions"
+        )
+    elif report.channels and report.reordered:
+        show(f"Put this under [microphones] in the room file:\nchannels = {list(report.channels)}")
+        findings.append("the channels are not in the order that the room file gives")
+    raise CheckFailed("; ".join(findings))

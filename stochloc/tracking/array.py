@@ -1,0 +1,66 @@
+"""What an array's shape lets it know."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stochloc.golden.arrays import Floats
+from stochloc.golden.room import Room
+
+#: Under this width, in metres, a wavefront's curve is lost in the noise at any useful range.
+_COMPACT = 0.15
+#: Microphones this near one upright plane cannot tell its two sides apart.
+_FLAT = 0.005
+_MAX_PAIRS = 16
+
+
+class Array:
+    """The microphones of `room`, as a machine that compares `pairs` of them uses them."""
+
+    def __init__(self, room: Room, pairs: Sequence[tuple[int, int]]) -> None:
+        self.room = room
+        apart = room.distances(room.microphones)
+        self.aperture = float(apart.max())
+        spaced = np.linspace(0, len(pairs) - 1, min(len(pairs), _MAX_PAIRS)).round().astype(int)
+        self.first, self.second = np.array(pairs)[spaced].T
+        self.spacings: Floats = apart[self.first, self.second]
+        self.compact = self.aperture < (_COMPACT if len(apart) > 2 else 1.0)
+
+        plan = np.array(room.microphones)[:, :2] - room.centre[:2]
+        normal = np.linalg.eigh(plan.T @ plan)[1][:, 0]
+        inwards = (np.array(room.size[:2]) / 2 - room.centre[:2]) @ normal
+        #: For a flat array, the unit vector across it, towards the middle of the room.
+        self.normal: Floats | None = None
+        if np.abs(plan @ normal).max() <= min(_FLAT, self.aperture / 20):
+            self.normal = normal if inwards >= 0 else -normal
+
+    def paths(self, points: Floats) -> Floats:
+        """The path differences for `points` (..., 3), in metres, shape (..., pairs)."""
+        distances = self.room.distances(points)
+        return np.asarray(distances[..., self.first] - distances[..., self.second])
+
+    def slopes(self, points: Floats) -> Floats:
+        """The change in `paths` for each metre of movement in the plan, shape (..., pairs)."""
+        offsets = points[..., None, :] - self.room.microphones
+        towards = offsets[..., :2] / (np.linalg.norm(offsets, axis=-1, keepdims=True) + 1e-9)
+        across = towards[..., self.first, :] - towards[..., self.second, :]
+        return np.asarray(np.linalg.norm(across, axis=-1))
+
+    def reflect(self, points: Floats) -> Floats:
+        """The mirror images of `points` (..., 2) in a flat array."""
+        assert self.normal is not None
+        beside = (points - self.room.centre[:2]) @ self.normal
+        return np.asarray(points - 2 * beside[..., None] * self.normal)
+
+    def azimuths(self, points: Floats) -> Floats:
+        """Degrees from +x of `points` (..., 2), seen from the array's centre."""
+        offsets = points - self.room.centre[:2]
+        return np.asarray(np.degrees(np.arctan2(offsets[..., 1], offsets[..., 0])) % 360)
+
+    @staticmethod
+    def turns(first: ArrayLike, second: ArrayLike) -> Floats:
+        """The angles between azimuths, from 0 to 180 degrees."""
+        return np.asarray(180 - np.abs(np.abs(np.subtract(first, second)) - 180))

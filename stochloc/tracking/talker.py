@@ -1,0 +1,55 @@
+"""What is reported about a talker."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """The other place that would sound the same to the array."""
+
+    x: float | None
+    y: float | None
+    azimuth: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Talker:
+    """One talker in one block. `azimuth` is in degrees from +x, seen from the array's centre.
+
+    Two times in three, the talker is within `sigma` metres and `azimuth_sigma` degrees.
+    `x`, `y` and `sigma` are None where the array gives only the direction.
+    """
+
+    id: int
+    x: float | None
+    y: float | None
+    z: float
+    score: float
+    sigma: float | None
+    azimuth: float
+    azimuth_sigma: float
+    mirror: Mirror | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        def rounded(items: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {
+                key: round(value, 3) if isinstance(value, float) else value
+                for key, value in items
+                if key != "mirror" or value
+            }
+
+        return asdict(self, dict_factory=rounded)
+
+    def describe(self) -> str:
+        """One line for a terminal."""
+        if self.sigma is None:
+            other = f", or its mirror {self.mirror.azimuth:.0f}°" if self.mirror else ""
+            where = f"{self.azimuth:.0f}° ± {self.azimuth_sigma:.0f}°{other}, range unknown"
+        else:
+            mirror = self.mirror
+            other = f", or its mirror ({mirror.x:.2f}, {mirror.y:.2f})" if mirror else ""
+            where = f"({self.x:.2f}, {self.y:.2f}) ± {self.sigma:.2f} m{other}"
+        return f"talker {self.id} at {where}"

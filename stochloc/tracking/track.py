@@ -1,0 +1,89 @@
+"""One talker's belief, carried from block to block."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stochloc.golden.arrays import Floats
+
+from .places import Places
+
+#: The chances in each block that a still talker sets off, and that a walking one stops.
+SETS_OFF = 0.02
+STOPS = 0.15
+WALKING_AT_FIRST = 0.3
+#: A talker who has been silent for this many blocks is remembered where they were.
+BLOCKS_TO_REST = 3
+_ESTABLISHED_HITS = 2.5
+_PEAK_RADIUS = 0.6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sighting:
+    """A pick at `point`, and the belief that it alone gives: `evidence`.
+
+    `near` is the part of that belief in which the pick is about right; it sums to `trust`.
+    """
+
+    score: float
+    point: Floats
+    evidence: Floats
+    near: Floats
+    trust: float
+
+
+class Track:
+    """A Bayes filter over the places, in two modes: standing still and walking.
+
+    `real` is the chance that there is such a talker, and `hits` counts the picks that bore it out.
+    `id` is None until the track has been reported.
+    """
+
+    def __init__(self, sighting: Sighting, real: float) -> None:
+        self._still = (1 - WALKING_AT_FIRST) * sighting.evidence
+        self._walking = WALKING_AT_FIRST * sighting.evidence
+        self._only_point: Floats | None = sighting.point
+        self.belief = sighting.evidence
+        self.id: int | None = None
+        self.real = real
+        self.hits = real
+        self.silent_blocks = 0
+
+    @property
+    def established(self) -> bool:
+        return self.hits >= _ESTABLISHED_HITS
+
+    def predict(self, places: Places) -> None:
+        """Let one block go by."""
+        self.silent_blocks += 1
+        if self.silent_blocks <= BLOCKS_TO_REST:
+            change = SETS_OFF * self._still - STOPS * self._walking
+            self._still = self._still - change
+            self._walking = places.walked(self._walking + change)
+            self.belief = self._still + self._walking
+
+    def correct(self, sighting: Sighting) -> float:
+        """Take in a pick. Gives the chance that it was about right, and not stray."""
+        expected = self.belief @ sighting.evidence
+        borne_out = float(self.belief @ sighting.near / expected)
+        # The floor keeps far places from underflowing, which is slow as well as final.
+        self._still = self._still * (sighting.evidence / expected) + 1e-12
+        self._walking = self._walking * (sighting.evidence / expected) + 1e-12
+        self.belief = self._still + self._walking
+        self.real += (1 - self.real) * borne_out * sighting.trust
+        self.hits += borne_out
+        if borne_out > 0.5:
+            self.silent_blocks = 0
+        if self._only_point is not None and not np.array_equal(sighting.point, self._only_point):
+            self._only_point = None
+        return borne_out
+
+    def estimate(self, places: Places) -> Floats:
+        """The mean of the belief around its peak, shape (2,). Picks that all agree stand as is."""
+        if self._only_point is not None:
+            return self._only_point
+        peak = places.points[self.belief.argmax()]
+        weights = self.belief * (places.distances(peak) < _PEAK_RADIUS)
+        return np.asarray(weights @ places.points / weights.sum(dtype=float))

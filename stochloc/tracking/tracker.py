@@ -1,0 +1,175 @@
+"""Decides whose each pick is, and reports the talkers."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from stochloc.designs.base import Design
+from stochloc.golden.arrays import Floats
+from stochloc.golden.results import BlockResult, Pick
+
+from .array import Array
+from .places import Places, gives_directions
+from .talker import Mirror, Talker
+from .track import BLOCKS_TO_REST, Sighting, Track
+
+MAX_TRACKS = 16
+
+#: How likely a pick is a newcomer's, a resting talker's or nobody's, against 1 for a talker who
+#: was heard just now.
+NEWCOMER = 0.15
+RESTING = 0.5
+NOBODY = 0.2
+#: A track that is less likely real than this is forgotten; silence wears a young one down.
+_UNLIKELY = 0.02
+FADING = 0.6
+_COVERED = 0.68
+
+
+def chances(score: float) -> Floats:
+    """How likely a pick with this score is good, rough, half right or stray."""
+    return np.array([0.6, 0.2, 0.15, 0.05], np.float32)
+
+
+class Tracker:
+    """Follows the talkers of one recording. Its state never grows past `MAX_TRACKS` beliefs.
+
+    While `counting`, a pick that is more likely stray than not gives no talker once there are
+    talkers to compare it with. Otherwise every pick gives one.
+    """
+
+    def __init__(self, design: Design, *, counting: bool = True) -> None:
+        self._counting = counting
+        self._candidates, self._places = design.candidates, _places(design)
+        self._whole_array = self._places.array
+        self._tracks: list[Track] = []
+        self._issued = 0
+        self._spare_ids: list[int] = []
+
+    def switch(self, design: Design) -> None:
+        """Take picks from `design` from now on: the same room, with other microphones."""
+        if design.candidates is self._candidates:
+            return
+        before, self._places, self._candidates = self._places, _places(design), design.candidates
+        if before.directions != self._places.directions:
+            self._tracks.clear()
+
+    def update(self, result: BlockResult, *, doubtful: bool = False) -> tuple[Talker, ...]:
+        """The talkers of the next block, in the order of its picks.
+
+        The picks of a `doubtful` block are reported, but as no better than a guess.
+        """
+        for track in self._tracks:
+            track.predict(self._places)
+        sightings = [self._sighting(pick) for pick in result.picks]
+        choosy = self._counting and any(track.established for track in self._tracks)
+        heard = []
+        for sighting, (owner, newcomer) in zip(sightings, self._owners(sightings), strict=True):
+            track = owner or Track(sighting, newcomer)
+            if owner is None:
+                self._tracks.append(track)
+            elif owner.correct(sighting) < 0.5:
+                # Taken as stray for now. If it was a newcomer, the next pick will find this track.
+                self._tracks.append(Track(sighting, newcomer))
+            if not (choosy and (track.real < 0.5 or track.silent_blocks > BLOCKS_TO_REST)):
+                heard.append((track, sighting))
+        self._forget([track for track, _ in heard])
+        return tuple(self._talker(track, sighting, doubtful) for track, sighting in heard)
+
+    def _sighting(self, pick: Pick) -> Sighting:
+        point = self._places.place_of(self._candidates[pick.line])
+        beliefs = self._places.explanations(*point.tolist())
+        weights = chances(pick.score)
+        return Sighting(
+            score=pick.score,
+            point=point,
+            evidence=weights @ beliefs,
+            near=weights[:2] @ beliefs[:2],
+            trust=float(weights[:2].sum()),
+        )
+
+    def _owners(self, sightings: list[Sighting]) -> list[tuple[Track | None, float]]:
+        """For each pick, its track if it has one, and the chance that it is a newcomer's."""
+        if not (self._tracks and sightings):
+            return [(None, sighting.trust) for sighting in sightings]
+        trust = np.array([sighting.trust for sighting in sightings])
+        priors = [t.real * (RESTING if t.silent_blocks > 1 else 1) for t in self._tracks]
+        beliefs = np.array([track.belief for track in self._tracks])
+        odds = np.array([each.evidence for each in sightings]) @ beliefs.T
+        odds = odds * priors * self._places.count
+        unowned = NEWCOMER * trust + NOBODY * (1 - trust)
+        owners: list[tuple[Track | None, float]] = [
+            (None, chance) for chance in (NEWCOMER * trust / unowned).tolist()
+        ]
+        odds /= unowned[:, None]
+        while odds.max() > 1:
+            pick, track = divmod(int(odds.argmax()), len(self._tracks))
+            owners[pick] = self._tracks[track], owners[pick][1] / (1 + odds[pick, track])
+            odds[pick] = odds[:, track] = 0
+        return owners
+
+    def _forget(self, heard: list[Track]) -> None:
+        """Drop the unlikely tracks and, past the limit, those heard least and longest ago."""
+        for track in self._tracks:
+            if track.silent_blocks and not track.established:
+                track.real *= FADING
+        self._tracks.sort(key=lambda t: (t not in heard, t.silent_blocks / (t.hits + 1e-9)))
+        kept = [t for t in self._tracks if t in heard or t.real > _UNLIKELY][:MAX_TRACKS]
+        for track in self._tracks:
+            if track.id and not track.established and track not in kept:
+                self._spare_ids.append(track.id)
+        self._tracks = kept
+
+    def _new_id(self) -> int:
+        """The id of a track that came to nothing is used again, which keeps ids few."""
+        if self._spare_ids:
+            self._spare_ids.sort()
+            return self._spare_ids.pop(0)
+        self._issued += 1
+        return self._issued
+
+    def _talker(self, track: Track, sighting: Sighting, doubtful: bool) -> Talker:
+        places, array = self._places, self._places.array
+        track.id = track.id or self._new_id()
+        point = track.estimate(places)
+        distances = places.distances(point)
+        belief = np.ones_like(track.belief) if doubtful else track.belief
+        # Echoes mislead every block alike, so no number of picks is much surer than one good one.
+        own = math.sqrt(sighting.near @ places.distances(sighting.point) ** 2 / sighting.trust)
+        sigma = math.hypot(_covering(distances, belief), places.spacing / 2.5)
+        sigma = max(sigma, 0.5 * own)
+        reach = math.dist(point, array.room.centre[:2])
+        turns = array.turns(places.azimuths, np.float32(array.azimuths(point)))
+        blur = math.degrees(math.atan2(places.spacing / 3, reach))
+        ranged = not places.directions and (reach < 4 * array.aperture or own < 0.4 * reach)
+        viewpoint = self._whole_array if ranged else array
+
+        def seen(place: Floats) -> tuple[float | None, float | None, float]:
+            x, y = place.tolist() if ranged else (None, None)
+            return x, y, float(viewpoint.azimuths(place))
+
+        image, (x, y, azimuth) = places.mirror_of(point), seen(point)
+        return Talker(
+            id=track.id,
+            x=x,
+            y=y,
+            z=array.room.height,
+            score=sighting.score,
+            sigma=sigma if ranged else None,
+            azimuth=azimuth,
+            azimuth_sigma=math.hypot(_covering(turns, belief), blur),
+            mirror=None if image is None else Mirror(*seen(image)),
+        )
+
+
+def _places(design: Design) -> Places:
+    return Places(Array(design.room, design.pairs), gives_directions(design))
+
+
+def _covering(distances: Floats, belief: Floats) -> float:
+    """The distance within which `_COVERED` of `belief` lies, to a part in 500 of the greatest."""
+    step = float(distances.max()) / 500 + 1e-9
+    within = np.cumsum(np.bincount((distances / step).astype(np.intp), belief))
+    return step * float(np.searchsorted(within, _COVERED * within[-1]))

@@ -1,0 +1,147 @@
+"""The signs of each wiring fault. Microphones are counted from 0 here, as columns of a block."""
+
+from __future__ import annotations
+
+import enum
+import math
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+
+from stochloc.golden.arrays import Bools, Floats
+from stochloc.golden.room import Room
+
+from .fit import Delays, Fit
+from .hearing import Hearing, Levels
+
+#: Microphones within this many metres hear the low frequencies nearly in step.
+_NEIGHBOURS = 0.25
+_IN_STEP = 0.55
+_UNRELATED = 0.35
+
+_MAX_POINTS = 1500
+_SUSPECTS = 8
+
+
+class Verdict(enum.Enum):
+    SOUND = enum.auto()
+    DOUBTFUL = enum.auto()
+    FAULT = enum.auto()
+
+
+@lru_cache(maxsize=8)
+def gaps(room: Room) -> Floats:
+    """The distance between each two microphones; infinite from one to itself."""
+    return np.asarray(room.distances(room.microphones) + np.diag([np.inf] * len(room.microphones)))
+
+
+@lru_cache(maxsize=8)
+def room_delays(room: Room) -> Delays:
+    """For a talker anywhere in the room, and microphones a little off their stated places."""
+    points, step = _lattice(room, 0.2, _MAX_POINTS)
+    return Delays(room, points, (0.6 * step, 0.6 * step, 0.3), doubt=0.1)
+
+
+def _lattice(room: Room, finest: float, most: int) -> tuple[Floats, float]:
+    step = max(finest, math.sqrt(room.size[0] * room.size[1] / most))
+    x, y = (np.arange(min(step, side) / 2, side, step) for side in room.size[:2])
+    return np.stack(np.meshgrid(x, y, room.height), axis=-1).reshape(-1, 3), step
+
+
+def dead(room: Room, levels: Levels) -> Bools:
+    """The microphones that miss what the others hear, by more than distance and gain explain."""
+    apart, loud, quiet = gaps(room), levels.loud, levels.quiet
+    silent = loud < 1e-5 * np.median(loud[loud > 0]) if loud.any() else loud > 0
+    if not levels.voiced:
+        return np.asarray(silent)
+    near = apart <= 2 * _NEIGHBOURS
+    witnesses = np.where(near.any(axis=1, keepdims=True), near, np.isfinite(apart))
+    faint = loud[:, None] * 100 * (1 + np.minimum(apart, 100) / 0.3) ** 2 < loud
+    # A loose input hisses or hums, and does not rise and fall with the speech.
+    steady = (loud < 2 * quiet)[:, None] & (loud > np.where(near, 8, 30) * quiet)
+    below_background = (loud < 2 * quiet) & (30 * loud < np.median(quiet))
+    accused = 2 * np.sum(witnesses & (faint | steady), axis=1) > witnesses.sum(axis=1)
+    return np.asarray(silent | accused | below_background)
+
+
+def copies(levels: Levels) -> list[tuple[int, int]]:
+    """The pairs that carry one signal, at whatever gain: closer than any two microphones come."""
+    energies = np.diag(levels.products)
+    alike = levels.products**2 > (1 - 1e-6) * np.outer(energies, energies)
+    return [(a, b) for a, b in np.argwhere(alike).tolist() if a < b]
+
+
+def judge_copy(
+    room: Room, hearing: Hearing, pair: tuple[int, int], copies: list[tuple[int, int]]
+) -> Verdict:
+    """Whether one of the `copies` is a fault.
+
+    In a simulation with no noise, a talker equally far from both microphones gives the same
+    signal by right. The other channels then point at that talker.
+    """
+    points, step = _lattice(room, 0.04, 20 * _MAX_POINTS)
+    a, b = (np.array(room.microphones[mic]) for mic in pair)
+    normal = (a - b) / math.dist(a, b)
+    beside = (points - (a + b) / 2) @ normal
+    between = (points - np.outer(beside, normal))[np.abs(beside) < step]
+    if not len(between):
+        return Verdict.FAULT
+    delays = Delays(room, between, (0.6 * step, 0.6 * step, 0.05))
+    mics = range(len(room.microphones))
+    fit = Fit(delays, hearing.correlations(mics, delays.reach))
+    ceiling = fit.ceiling[delays.first, delays.second] + 1e-9
+    explained = np.max(np.min(fit.scores(mics) / ceiling, axis=1))
+    noiseless = np.sort(hearing.purity()[delays.first, delays.second])[-len(copies) - 1] > 0.995
+    if explained > 0.9 and noiseless:
+        return Verdict.SOUND
+    # Stereo copied into four channels leaves no channel to bear witness.
+    witnessed = len(np.unique(copies)) < len(mics)
+    return Verdict.FAULT if witnessed and explained < 0.6 else Verdict.DOUBTFUL
+
+
+def strangers(room: Room, agreement: Floats) -> list[tuple[int, int]]:
+    """Distant pairs that sound like neighbours, while one's own neighbour does not."""
+    apart, alike = gaps(room), np.abs(agreement)
+    nearest, mics = apart.argmin(axis=1), np.arange(len(apart))
+    parted = (apart[mics, nearest] <= _NEIGHBOURS) & (alike[mics, nearest] < _UNRELATED)
+    odd = parted[:, None] & (apart > 4 * _NEIGHBOURS) & np.isfinite(apart) & (agreement > _IN_STEP)
+    return [(a, b) for a, b in np.argwhere(odd | odd.T).tolist() if a < b]
+
+
+def better_swaps(room: Room, correlations: Floats) -> list[tuple[int, int]]:
+    """The swaps of two channels that explain the delays far better than the wiring as given."""
+    delays, count = room_delays(room), len(room.microphones)
+    fit = Fit(delays, np.abs(correlations))  # blind to polarity, which is judged afterwards
+    ceiling, as_given = fit.ceiling[delays.first, delays.second].sum(), fit.best(range(count))
+    if as_given.sum() > (1 - 0.5 / count) * ceiling:
+        return []
+    each = np.bincount(delays.first, as_given, count) + np.bincount(delays.second, as_given, count)
+    gains = {}
+    for a, b in combinations(sorted(np.argsort(each)[:_SUSPECTS].tolist()), 2):
+        wiring = np.arange(count)
+        wiring[[a, b]] = b, a
+        swapped = fit.best(wiring)
+        if swapped.sum() > 0.85 * ceiling:
+            moved = np.isin(delays.first, (a, b)) | np.isin(delays.second, (a, b))
+            gains[a, b] = (swapped.sum() - as_given.sum()) / swapped[moved].sum()
+    best = max(gains.values(), default=0)
+    return [pair for pair, gain in gains.items() if best > 0.3 and gain > 0.8 * best]
+
+
+def inverted(room: Room, agreement: Floats, correlations: Floats) -> Bools:
+    """The smaller of two camps, if some microphones are clearly opposed to the rest."""
+    near = gaps(room) <= _NEIGHBOURS
+    peaks, troughs = correlations.max(axis=-1), -correlations.min(axis=-1)
+    lean = (peaks - troughs) / (peaks + troughs + 1e-9)
+    accord = np.where(near, 4 * agreement, lean)
+    signs = np.where(np.linalg.eigh(accord)[1][:, -1] < 0, -1, 1)
+    for _ in signs:
+        support = signs * (accord @ signs)
+        signs[support.argmin()] *= 1 if support.min() >= 0 else -1
+    camp = signs * (1 if signs.sum() > 0 else -1 if signs.sum() else signs[0]) < 0
+    across = np.outer(camp, ~camp)
+    if not across.any():
+        return camp
+    clear = agreement[across & near].min(initial=0) < -_IN_STEP or lean[across].mean() < -0.15
+    return np.asarray(camp & clear)

@@ -1,0 +1,141 @@
+"""Watches a recording for wiring faults, knowing nothing of where the talkers are."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from stochloc.golden.arrays import Floats
+from stochloc.golden.errors import InputError
+from stochloc.golden.room import Room
+
+from . import faults
+from .faults import Verdict
+from .hearing import Hearing, Levels
+
+#: Levels are watched in every block. Spectra cost more, and cables seldom change places, so they
+#: are summed over the first few voiced blocks of each round, and judged as the sum doubles.
+_JUDGED_AT = (1, 2, 4, 8)
+_ROUND_BLOCKS = 256
+_BLOCKS_TO_RECOVER = 8
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The microphones to keep, the sign to give each, and a sentence for each fault.
+
+    `doubtful` is true where positions can be had, but not relied on.
+    """
+
+    kept: tuple[int, ...]
+    signs: tuple[int, ...] = ()
+    faults: tuple[str, ...] = ()
+    doubtful: bool = False
+
+    def apply(self, block: Floats) -> Floats:
+        return block[:, self.kept] * self.signs if self.faults else block
+
+
+@lru_cache(maxsize=8)
+def keeping(room: Room, kept: tuple[int, ...]) -> Room:
+    """The room with only the microphones numbered in `kept`, from 0."""
+    microphones = tuple(room.microphones[mic] for mic in kept)
+    channels = tuple(room.channels[mic] if room.channels else mic + 1 for mic in kept)
+    return dataclasses.replace(room, microphones=microphones, channels=channels)
+
+
+class Monitor:
+    """Says, for each block in turn, how to mend it. What cannot be mended raises `InputError`.
+
+    `swaps` is false where the order of the channels is not to be judged.
+    """
+
+    def __init__(self, room: Room, rate: float, *, swaps: bool = True) -> None:
+        count = len(room.microphones)
+        self._room, self._rate, self._swaps = room, rate, swaps
+        self._channels = room.channels or range(1, count + 1)
+        self._hearing = Hearing(room, rate, count)
+        self._voiced = 0
+        self._dead_for = np.zeros(count, int)
+        self._copies: dict[tuple[int, int], Verdict] = {}
+        self._inverted = np.zeros(count, bool)
+
+    def inspect(self, block: Floats) -> Repair:
+        """`block` has shape (samples, microphones)."""
+        levels = Levels(block, self._rate)
+        waiting = np.maximum(self._dead_for - levels.voiced, 0)
+        self._dead_for = np.where(faults.dead(self._room, levels), _BLOCKS_TO_RECOVER, waiting)
+        if levels.voiced:
+            self._find_copies(block, levels)
+        kept, lost = self._survivors()
+        if levels.voiced:
+            self._listen(block, kept)
+        flipped = [f"{self._name([mic])} is inverted" for mic in kept if self._inverted[mic]]
+        signs = tuple(-1 if self._inverted[mic] else 1 for mic in kept)
+        twins = [f"{self._name(pair)} may be duplicated" for pair in self._judged(Verdict.DOUBTFUL)]
+        return Repair(kept, signs, (*lost, *twins, *flipped), doubtful=bool(twins))
+
+    def _find_copies(self, block: Floats, levels: Levels) -> None:
+        count = block.shape[1]
+        pairs = faults.copies(levels)
+        pairs = [pair for pair in pairs if not self._dead_for[list(pair)].any()]
+        if len(pairs) == count * (count - 1) // 2:
+            self._copies = dict.fromkeys(pairs, Verdict.FAULT)
+            return
+        self._copies = {pair: self._copies.get(pair, Verdict.SOUND) for pair in pairs}
+        # A fault stays one while the copy lasts; any other verdict rests on one block's talkers.
+        if open_cases := [pair for pair in pairs if self._copies[pair] is not Verdict.FAULT]:
+            hearing = Hearing(self._room, self._rate, count)
+            hearing.add(block)
+            for pair in open_cases:
+                self._copies[pair] = faults.judge_copy(self._room, hearing, pair, pairs)
+
+    def _judged(self, verdict: Verdict) -> list[tuple[int, int]]:
+        return [pair for pair, given in self._copies.items() if given is verdict]
+
+    def _survivors(self) -> tuple[tuple[int, ...], list[str]]:
+        """Nothing says which of two copies is the true one, so both go."""
+        dead, count = np.flatnonzero(self._dead_for).tolist(), len(self._channels)
+        copied = sorted({mic for pair in self._judged(Verdict.FAULT) for mic in pair})
+        lost = [f"{self._name([mic])} is dead" for mic in dead]
+        if copied:
+            lost.append(f"{self._name(copied)} are duplicated: they carry one signal")
+        kept = tuple(mic for mic in range(count) if mic not in dead + copied)
+        if lost and len(kept) < 3:
+            raise InputError(f"{'; '.join(lost)}; too few microphones are left to locate with")
+        return kept, lost
+
+    def _listen(self, block: Floats, kept: tuple[int, ...]) -> None:
+        rounds, place = divmod(self._voiced, _ROUND_BLOCKS)
+        self._voiced += 1
+        if place >= _JUDGED_AT[-1]:
+            return
+        if rounds and not place:
+            self._hearing = Hearing(self._room, self._rate, block.shape[1])
+        self._hearing.add(block)
+        if self._hearing.blocks not in _JUDGED_AT[-1 if rounds else 0 :]:
+            return
+        room = keeping(self._room, kept)
+        agreement = self._hearing.agreement()[np.ix_(kept, kept)]
+        correlations = self._hearing.correlations(kept, faults.room_delays(room).reach)
+        if self._swaps:
+            odd = faults.strangers(room, agreement)
+            swaps = faults.better_swaps(room, correlations) if odd or not rounds else []
+            if swaps or odd:
+                names = [self._name(kept[mic] for mic in pair) for pair in swaps or odd]
+                sign = (
+                    "seem to be swapped" if swaps else "sound like neighbours, so two are swapped"
+                )
+                raise InputError(
+                    f"{(', or ' if swaps else ', and ').join(names)} {sign}; record one talker at"
+                    " a known spot, and `stochloc check REC --at X,Y` will give the right channels"
+                )
+        self._inverted[list(kept)] = faults.inverted(room, agreement, correlations)
+
+    def _name(self, microphones: Iterable[int]) -> str:
+        *most, last = (str(self._channels[mic]) for mic in microphones)
+        return f"channels {', '.join(most)} and {last}" if most else f"channel {last}"

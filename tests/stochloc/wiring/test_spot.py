@@ -1,0 +1,55 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from stochloc.golden.errors import InputError
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.wiring import check_wiring
+from stochloc.wiring.spot import best_spot
+from tests.talking import COMPACT, LINE, RATE, SPREAD, talking
+
+SPOT = (1.0, 1.9)
+
+
+@pytest.mark.parametrize("room", [PAPER_ROOM, SPREAD, LINE, COMPACT])
+def test_sound_wiring_is_confirmed_from_about_the_advised_spot(room):
+    x, y = best_spot(room)
+    audio = talking((x + 0.1, y - 0.05), room=room, blocks=3, rt60=0.25)
+    assert check_wiring(audio, RATE, (x, y), room=room).confirmed
+
+
+def test_every_order_of_four_channels_is_found():
+    audio = talking(SPOT, blocks=2, rt60=0.2)
+    for order in itertools.permutations(range(4)):
+        report = check_wiring(audio[:, order], RATE, SPOT)
+        assert report.channels == tuple(np.argsort(order) + 1)
+        assert report.confirmed == (order == (0, 1, 2, 3))
+
+
+def test_microphones_are_found_among_spare_channels():
+    audio = talking(SPOT, blocks=2)
+    spare = np.random.default_rng(0).normal(0, 0.1, len(audio))
+    report = check_wiring(np.column_stack([spare, audio[:, ::-1], 0 * spare]), RATE, SPOT)
+    assert (report.channels, report.reordered) == ((5, 4, 3, 2), True)
+
+
+def test_a_spot_straight_ahead_of_a_pair_cannot_confirm_it():
+    report = check_wiring(talking((3.22, 1.5), blocks=2), RATE, (3.2, 1.5))
+    assert (report.confirmed, report.unsure) == (False, ((1, 2),))
+    assert report.better_spot == best_spot(PAPER_ROOM)
+
+
+def test_a_wrong_spot_gives_no_channels():
+    assert check_wiring(talking((5.0, 4.0), blocks=2), RATE, SPOT).channels is None
+
+
+@pytest.mark.parametrize(("gain", "fault"), [(0, "dead"), (-1, "inverted")])
+def test_other_faults_are_named(gain, fault):
+    report = check_wiring(talking(SPOT, blocks=2) * [1, 1, gain, 1], RATE, SPOT)
+    assert (report.confirmed, report.faults) == (False, (f"channel 3 is {fault}",))
+
+
+def test_silence_is_refused():
+    with pytest.raises(InputError, match="no speech"):
+        check_wiring(np.zeros((RATE, 4)), RATE, SPOT)
