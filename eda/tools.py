@@ -41,8 +41,15 @@ class Tool:
     version: str
 
     def sibling(self, name: str) -> Tool:
-        """A program that is installed with this one, such as `vvp` or `yosys-smtbmc`."""
-        return Tool(self.path.with_name(name), self.version)
+        """A program that this one works with, such as `vvp`: from beside it, or from PATH."""
+        found = shutil.which(name, path=self._search_path)
+        if found is None:
+            raise ToolError(f"{self.path.name} needs {name}, which is not on PATH")
+        return Tool(Path(found), self.version)
+
+    @property
+    def _search_path(self) -> str:
+        return os.pathsep.join([str(self.path.parent), os.environ.get("PATH", os.defpath)])
 
     @contextmanager
     def started(
@@ -51,15 +58,15 @@ class Tool:
         *,
         log_file: Path,
         env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
         **options: Any,
     ) -> Iterator[subprocess.Popen[bytes]]:
-        """Start the tool in the folder of `log_file`; it and its children end with the block."""
-        search = os.pathsep.join([str(self.path.parent), os.environ.get("PATH", os.defpath)])
+        """Start the tool, by default beside `log_file`; it and its children end with the block."""
         with log_file.open("wb") as output:
             process = subprocess.Popen(
                 [self.path, *arguments],
-                cwd=log_file.parent,
-                env={**os.environ, "PATH": search, **(env or {})},
+                cwd=cwd or log_file.parent,
+                env={**os.environ, "PATH": self._search_path, **(env or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
@@ -79,9 +86,10 @@ class Tool:
         *,
         log_file: Path,
         env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
     ) -> None:
-        """Run the tool to its end in the folder of `log_file`, and raise if it fails."""
-        with self.started(arguments, log_file=log_file, env=env) as process:
+        """Run the tool to its end, by default beside `log_file`, and raise if it fails."""
+        with self.started(arguments, log_file=log_file, env=env, cwd=cwd) as process:
             if process.wait():
                 raise self.failure(log_file)
 

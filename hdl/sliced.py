@@ -6,7 +6,7 @@ a simulator handles a thousand lanes in one step.
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -21,6 +21,13 @@ def nonzero(number: Value) -> Value:
     return Cat(number[0] | ~number[1:].any(), number[1:])
 
 
+def _wire(m: Module, value: Value) -> Signal:
+    """`value` as a signal. Amaranth copies an expression wherever it is used, and chains grow."""
+    wire = Signal(len(value))
+    m.d.comb += wire.eq(value)
+    return wire
+
+
 class Comparators(wiring.Component):
     """`fires` is 1 in each lane whose level is at least `threshold`. Combinational."""
 
@@ -32,10 +39,10 @@ class Comparators(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         ones = (1 << len(self.fires)) - 1
-        at_least = ones
-        for plane, bit in zip(self.levels, self.threshold, strict=True):
+        at_least = Mux(self.threshold[0], self.levels[0], ones)
+        for plane, bit in zip(self.levels[1:], self.threshold[1:], strict=True):
             # The carry of level + ~threshold + 1: a majority gate for each bit.
-            at_least = plane & at_least | (plane | at_least) & Mux(bit, 0, ones)
+            at_least = _wire(m, Mux(bit, plane & at_least, plane | at_least))
         m.d.comb += self.fires.eq(at_least)
         return m
 
@@ -58,7 +65,7 @@ class Counters(wiring.Component):
         carry, sums = self.increments, []
         for plane in self.counts:
             sums.append(plane ^ carry)
-            carry = plane & carry
+            carry = _wire(m, plane & carry)
         with m.If(self.clear):
             m.d.sync += self.counts.eq(0)
         with m.Elif(self.enable):
@@ -86,20 +93,19 @@ class Argmax(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        survivors, best = (1 << self._lanes) - 1, []
+        survivors = Const(-1, self._lanes)
+        best: list[Value] = []
         for plane in reversed(list(self.counts)):
-            ones = Signal(self._lanes)
-            m.d.comb += ones.eq(survivors & plane)
-            best.insert(0, ones.any())
-            survivors = Mux(best[0], ones, survivors)
-        lane, splits = [], []
+            ones = _wire(m, survivors & plane)
+            best.insert(0, _wire(m, ones.any()))
+            survivors = _wire(m, Mux(best[0], ones, survivors))
+        lane: list[Value] = []
+        splits = []
         for bit in reversed(range(len(self.lane))):
-            half = Signal(2 << bit)
-            m.d.comb += half.eq(survivors)
-            lower, upper = half[: 1 << bit], half[1 << bit :]
-            lane.insert(0, ~lower.any())
-            splits.append(~lane[0] & upper.any())
-            survivors = Mux(lane[0], upper, lower)
+            lower, upper = survivors[: 1 << bit], survivors[1 << bit :]
+            lane.insert(0, _wire(m, ~lower.any()))
+            splits.append(~lane[0] & upper.any() if len(upper) else 0)
+            survivors = _wire(m, Mux(lane[0], upper, lower))
         m.d.comb += [
             self.best.eq(Cat(best)),
             self.lane.eq(Cat(lane)),

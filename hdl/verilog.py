@@ -26,6 +26,10 @@ class Verilog:
     inputs: Mapping[str, int]
     outputs: Mapping[str, int]
 
+    @property
+    def text(self) -> str:
+        return "\n".join(self.files.values())
+
     def write(self, folder: Path) -> list[str]:
         """Write the files into `folder`, and give their names."""
         for name, text in self.files.items():

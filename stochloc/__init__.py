@@ -9,15 +9,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .costing import synthesize as synthesize
+    from .coverage import expected_error as expected_error
     from .eda.errors import CheckFailed as CheckFailed
     from .eda.errors import ToolError as ToolError
+    from .files.calibration import load_cameras as load_cameras
     from .files.room_file import load_room as load_room
     from .golden.errors import InputError as InputError
     from .golden.room import PAPER_ROOM as PAPER_ROOM
     from .golden.room import Room as Room
+    from .inferring import infer as infer
     from .locating import Block as Block
     from .locating import locate as locate
+    from .simulating import scene as scene
+    from .sweeping import sweep as sweep
     from .tracking import Talker as Talker
+    from .vision.camera import Camera as Camera
+    from .watching import find_heads as find_heads
+    from .wiring import check_wiring as check_wiring
 
 _HOMES = {
     "Block": "locating",
@@ -27,10 +36,22 @@ _HOMES = {
     "Room": "golden.room",
     "Talker": "tracking",
     "ToolError": "eda.errors",
+    "check_wiring": "wiring",
+    "expected_error": "coverage",
+    "infer": "inferring",
     "load_room": "files.room_file",
     "locate": "locating",
+    "scene": "simulating",
+    "sweep": "sweeping",
+    "synthesize": "costing",
 }
 __all__ = list(_HOMES)
+# These need the extra `vision`, so `import *` leaves them out.
+_HOMES |= {
+    "Camera": "vision.camera",
+    "find_heads": "watching",
+    "load_cameras": "files.calibration",
+}
 
 
 def __getattr__(name: str) -> Any:

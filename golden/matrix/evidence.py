@@ -1,4 +1,4 @@
-"""The host's part: from samples to the evidences of eq. 1, and to the levels that the chip holds."""
+"""The host's part: from samples to the evidences of eq. 1, and to the chip's levels."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class EvidenceModel:
             yield self._frames(self._conditioned(samples))
 
     def _conditioned(self, samples: Floats) -> Floats:
-        """Scaled to the block's peak, quantised and pre-emphasised; shape (microphones, samples)."""
+        """Scaled to the peak, quantised and pre-emphasised; shape (microphones, samples)."""
         top = (1 << self._machine.sample_bits - 1) - 1
         scaled = np.round(samples.T / (np.abs(samples).max() or 1) * top) / top
         scaled[:, 1:] -= self._machine.pre_emphasis * scaled[:, :-1]
@@ -104,4 +104,4 @@ def probabilities(levels: Ints, bits: int) -> Floats:
 
     Both ends are exact. With 255/256 for a perfect fit, 90 columns would lose 30% of the count.
     """
-    return np.asarray((levels + 1.0) * (levels > 0) / (1 << bits))
+    return np.asarray((levels + np.float32(1)) * (levels > 0) / (1 << bits))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import InputError, require_known, require_range
@@ -27,6 +27,10 @@ PAPER: Mapping[str, Any] = {
     "weighted_votes": False,
     "peak_radius": 0.0,
 }
+_HOST = (
+    *("sample_rate", "frame_samples", "sample_bits", "delay_steps", "pre_emphasis"),
+    *("sigma", "sharpness", "floor_gate", "peak_radius", "threshold"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +89,11 @@ class MatrixParameters:
                 f"{machine.block_samples} samples"
             )
         return machine
+
+    @property
+    def chip(self) -> MatrixParameters:
+        """The same with the host's settings at their defaults: equal chips compare equal."""
+        return replace(self, **{name: getattr(MatrixParameters, name) for name in _HOST})
 
     @property
     def block_samples(self) -> int:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from math import isqrt
 
-from amaranth.hdl import Module, Mux, Signal
-from amaranth.lib import wiring
+from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.matrix.parameters import MatrixParameters
@@ -23,7 +23,7 @@ class Column(wiring.Component):
         super().__init__(
             {
                 "load": In(1),
-                "levels": In(column_layout(machine)),
+                "levels": In(column_layout(machine).size),
                 "number": In(machine.evidence_bits),
                 "left": In(machine.lines),
                 "right": Out(machine.lines),
@@ -46,12 +46,44 @@ class Column(wiring.Component):
         return m
 
 
-class Grid(wiring.Component):
-    """A `Column` for each evidence, and the line counters. Equal to `plain.PlainGrid`.
+class Bank(wiring.Component):
+    """`size` columns in a row. Their load bus rests at zero unless one of them is being loaded.
 
-    The load bus is cut into about √columns banks, and is held at zero in all but the one being
-    loaded. Otherwise each load would charge the data pin of every flip-flop in the matrix.
+    Without banks, each load would charge the data pin of every flip-flop in the matrix.
     """
+
+    def __init__(self, machine: MatrixParameters, size: int) -> None:
+        self._machine = machine
+        super().__init__(
+            {
+                "loads": In(size),
+                "levels": In(column_layout(machine).size),
+                "numbers": In(data.ArrayLayout(machine.evidence_bits, size)),
+                "left": In(machine.lines),
+                "right": Out(machine.lines),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        bus, product = Signal.like(self.levels), self.left
+        m.d.comb += bus.eq(Mux(self.loads.any(), self.levels, 0))
+        for index, load in enumerate(self.loads):
+            column = Column(self._machine)
+            m.submodules[f"column{index}"] = Replica(column, "column")
+            m.d.comb += [
+                column.load.eq(load),
+                column.levels.eq(bus),
+                column.number.eq(self.numbers[index]),
+                column.left.eq(product),
+            ]
+            product = column.right
+        m.d.comb += self.right.eq(product)
+        return m
+
+
+class Grid(wiring.Component):
+    """The columns, in about √columns banks, and the line counters. Equal to `plain.PlainGrid`."""
 
     def __init__(self, machine: MatrixParameters) -> None:
         self._machine = machine
@@ -59,23 +91,19 @@ class Grid(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, machine = Module(), self._machine
-        bank_size = isqrt(machine.columns)
+        size = isqrt(machine.columns)
         product = Mux(self.run, (1 << machine.lines) - 1, 0)
-        for first in range(0, machine.columns, bank_size):
-            bank = range(first, min(first + bank_size, machine.columns))
-            chosen = self.load & self.column.matches(*bank)
-            bus = Signal(column_layout(machine), name=f"bank{first // bank_size}")
-            m.d.comb += bus.eq(Mux(chosen, self.levels, 0))
-            for index in bank:
-                column = Column(machine)
-                m.submodules[f"column{index}"] = Replica(column, "column")
-                m.d.comb += [
-                    column.load.eq(self.load & (self.column == index)),
-                    column.levels.eq(bus),
-                    column.number.eq(self.numbers[index]),
-                    column.left.eq(product),
-                ]
-                product = column.right
+        for first in range(0, machine.columns, size):
+            columns = range(first, min(first + size, machine.columns))
+            bank = Bank(machine, len(columns))
+            m.submodules[f"bank{first // size}"] = Replica(bank, f"bank_of_{len(columns)}")
+            m.d.comb += [
+                bank.loads.eq(Cat(self.load & (self.column == index) for index in columns)),
+                bank.levels.eq(self.levels),
+                bank.numbers.eq(self.numbers[columns.start : columns.stop]),
+                bank.left.eq(product),
+            ]
+            product = bank.right
         m.submodules.counters = counters = Counters(bits=machine.count_bits, lanes=machine.lines)
         m.d.comb += [
             counters.clear.eq(self.clear),

@@ -42,6 +42,10 @@ def add_design(parser: argparse.ArgumentParser, default: str = DEFAULT_DESIGN) -
     parser.add_argument(
         "--design", type=str.lower, choices=DESIGNS, default=default, help=f"default: {default}"
     )
+    add_settings(parser)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",
         type=assignment,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +35,7 @@ class Design(ABC):
     def __init__(self, name: str, room: Room, settings: Mapping[str, object]) -> None:
         self.name = name
         self.room = room
+        self.settings = settings
 
     @property
     @abstractmethod
@@ -49,6 +50,11 @@ class Design(ABC):
     def candidates(self) -> Floats:
         """The position that each line stands for, shape (lines, 3)."""
         return self.room.cells
+
+    @property
+    @abstractmethod
+    def pairs(self) -> Sequence[tuple[int, int]]:
+        """The microphones that the machine compares with each other, counted from 0."""
 
     @abstractmethod
     def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:

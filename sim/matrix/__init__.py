@@ -1,0 +1,1 @@
+"""The cocotb bench of the matrix, and the cases that exercise it."""

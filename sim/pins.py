@@ -1,0 +1,40 @@
+"""A design's ports as plain numbers, a clock cycle at a time."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from cocotb.triggers import FallingEdge, RisingEdge
+
+from stochloc.eda.errors import CheckFailed
+
+PERIOD_NS = 10
+
+
+class Pins:
+    """Reads and drives ports at the falling edge, half a cycle clear of the edge that counts."""
+
+    def __init__(self, dut: Any) -> None:
+        self._dut = dut
+        self._edge = FallingEdge(dut.clk)
+        self.cycle = 0
+
+    def __getitem__(self, name: str) -> int:
+        try:
+            return int(str(self._dut[name].value), 2)
+        except ValueError:
+            raise CheckFailed(f"{name} is X or Z on clock cycle {self.cycle}") from None
+
+    def __setitem__(self, name: str, value: int) -> None:
+        self._dut[name].value = value
+
+    async def tick(self) -> None:
+        await self._edge
+        self.cycle += 1
+
+    async def reset(self) -> None:
+        """Hold `rst` over one rising edge."""
+        self["rst"] = 1
+        await RisingEdge(self._dut.clk)
+        await self.tick()
+        self["rst"] = 0

@@ -1,0 +1,41 @@
+"""`stochloc rtl`."""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+from .options import add_design, design_from, room_files
+from .terminal import show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recording", nargs="?", metavar="REC", help="for the test vectors (default: an example)")
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
+    add("--blocks", type=int, default=4, metavar="N", help="most blocks of vectors (default: 4)")
+    add_design(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from stochloc.example import example_recording
+    from stochloc.files.audio import open_recording
+    from stochloc.files.output import staged_folder
+    from stochloc.golden.errors import require_range
+    from stochloc.locating import split_blocks
+
+    require_range("--blocks", args.blocks, 1, 10_000)
+    design, inputs = design_from(args), room_files(args)
+    with ExitStack() as stack:
+        if args.recording:
+            recording = stack.enter_context(open_recording(args.recording, design.room))
+            inputs.append(Path(args.recording))
+        else:
+            recording, _ = example_recording(design.room)
+        scratch = stack.enter_context(staged_folder(args.output, inputs))
+        blocks = islice(split_blocks(recording, design), args.blocks)
+        design.write_rtl(scratch, (block for block, _ in blocks))
+        names = sorted(path.name for path in scratch.iterdir())
+    show(f"wrote {args.output}: {', '.join(names)}")

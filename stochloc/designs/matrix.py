@@ -1,0 +1,126 @@
+"""The `matrix` and `paper` designs, on every back end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stochloc.golden.arrays import Floats, Ints
+from stochloc.golden.matrix.evidence import EvidenceModel, probabilities, quantise
+from stochloc.golden.matrix.exact import exact_frame
+from stochloc.golden.matrix.fusion import pick_peaks, tally
+from stochloc.golden.matrix.model import run_block
+from stochloc.golden.matrix.parameters import PAPER, MatrixParameters
+from stochloc.golden.matrix.planes import pack_columns
+from stochloc.golden.matrix.results import Frame
+from stochloc.golden.results import BlockResult
+from stochloc.golden.room import Room
+
+from .base import Design, Run
+
+if TYPE_CHECKING:
+    from stochloc.synth.hardware import Hardware
+
+
+class MatrixDesign(Design):
+    """The host computes the evidences; the chip multiplies them, votes and fuses."""
+
+    def __init__(self, name: str, room: Room, settings: Mapping[str, object]) -> None:
+        super().__init__(name, room, settings)
+        preset = PAPER if name == "paper" else {}
+        self.machine = MatrixParameters.for_room(room, {**preset, **settings})
+        self._evidence = EvidenceModel(room, self.machine)
+
+    @property
+    def sample_rate(self) -> float:
+        return self.machine.sample_rate
+
+    @property
+    def pairs(self) -> Sequence[tuple[int, int]]:
+        return [(0, other) for other in range(1, len(self.room.microphones))]
+
+    def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
+        for result in run_matrix(self.machine, self._evidence.blocks(blocks), run):
+            picks = pick_peaks(self.machine, result.arrays["fused"], self.room.cells, run.talkers)
+            yield BlockResult(
+                picks=picks, cycles=result.cycles, arrays=result.arrays if run.detail else {}
+            )
+
+    def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
+        from stochloc.sim.matrix.running import matrix_verilog
+
+        matrix_verilog(self.machine).write(folder)
+        for number, frames in enumerate(self._levels(blocks)):
+            _write_vectors(self.machine, frames, folder / f"block{number}")
+
+    def hardware(self, blocks: Sequence[Floats]) -> Hardware:
+        from stochloc.synth.matrix import matrix_hardware
+
+        return matrix_hardware(self.machine, list(self._levels(blocks)))
+
+    def _levels(self, blocks: Iterable[Floats]) -> Iterator[list[Ints]]:
+        return (_levels(self.machine, block) for block in self._evidence.blocks(blocks))
+
+
+def run_matrix(
+    machine: MatrixParameters, blocks: Iterable[Iterable[Floats]], run: Run
+) -> Iterator[BlockResult]:
+    """Run blocks of log evidences, each frame of shape (lines, columns). Picks are left empty."""
+    if run.on == "exact":
+        for block in blocks:
+            logs = list(block) if run.detail else block
+            frames = [exact_frame(machine, frame) for frame in logs]
+            detail = {"evidences": np.exp(np.array(logs))} if run.detail else {}
+            yield BlockResult(picks=(), arrays=_arrays(machine, frames) | detail)
+        return
+    for levels, frames, cycles in _run_chip(machine, (_levels(machine, b) for b in blocks), run):
+        arrays = _arrays(machine, frames)
+        if run.detail:
+            arrays["evidences"] = probabilities(np.array(levels), machine.evidence_bits)
+        yield BlockResult(picks=(), cycles=cycles, arrays=arrays)
+
+
+def _run_chip(
+    machine: MatrixParameters, blocks: Iterable[list[Ints]], run: Run
+) -> Iterator[tuple[Sequence[Ints], list[Frame], int | None]]:
+    if run.on == "model":
+        return ((levels, run_block(machine, levels), None) for levels in blocks)
+    from stochloc.sim.matrix.running import run_rtl
+
+    return run_rtl(machine, blocks, run.on, count=run.blocks, keep=run.keep, waves=run.waves)
+
+
+def _levels(machine: MatrixParameters, log_evidences: Iterable[Floats]) -> list[Ints]:
+    return [quantise(np.exp(frame), machine.evidence_bits) for frame in log_evidences]
+
+
+def _arrays(machine: MatrixParameters, frames: Sequence[Frame]) -> dict[str, NDArray[Any]]:
+    return {
+        "counts": np.array([frame.counts for frame in frames]),
+        "posteriors": np.array([frame.posterior for frame in frames]),
+        "frame_cycles": np.array([frame.cycles for frame in frames]),
+        "votes": np.array([frame.line if frame.weight else -1 for frame in frames]),
+        "weights": np.array([frame.weight for frame in frames]),
+        "fused": tally(machine, frames),
+    }
+
+
+def _write_vectors(machine: MatrixParameters, levels: Sequence[Ints], folder: Path) -> None:
+    """`$readmemh` files: the words to load, and the votes and totals to expect."""
+    from stochloc.hdl.matrix.interfaces import column_layout, total_layout, vote_layout
+
+    frames, vote = run_block(machine, levels), vote_layout(machine)
+    columns = [word for each in levels for word in pack_columns(each, machine.evidence_bits)]
+    votes = [vote.const({"line": f.line, "weight": int(f.weight)}).as_bits() for f in frames]
+    folder.mkdir()
+    for name, words, width in (
+        ("evidences", columns, column_layout(machine).size),
+        ("votes", votes, vote.size),
+        ("totals", tally(machine, frames), total_layout(machine)["total"].width),
+    ):
+        digits = -(-width // 4)
+        (folder / f"{name}.hex").write_text("".join(f"{int(word):0{digits}x}\n" for word in words))
