@@ -7,6 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from .cells import AND, BUFFER, DATA, TRIGGER, Cell, Kind, Library
+from .tables import mean_of
+
+_TYPICAL_FANOUT = 3
 
 #: What Yosys's `clockgate` pass inserts, and `mapping_rules` replaces: its name, then its ports.
 CLOCK_GATE = "stochloc_clock_gate enable:clk:gated"
@@ -47,13 +50,19 @@ def _model(cell: Cell) -> str:
 
 
 def gate_list(library: Library) -> str:
-    """The logic cells in genlib format, for ABC."""
+    """The logic cells in genlib format, for ABC, which minimises the sum of their costs.
+
+    A cell's cost is not its area but its energy, in fJ, when each of its pins toggles once.
+    """
     lines = ["GATE _const0_ 0 Y=CONST0;", "GATE _const1_ 0 Y=CONST1;"]
-    cells = library.find(Kind.LOGIC)
-    for cell in cells:
+    load = _TYPICAL_FANOUT * library.inverter.inputs[0].capacitance
+    for cell in library.find(Kind.LOGIC):
+        tables = [table for pin in cell.inputs for table in pin.output_energy]
+        energy = max(mean_of(tables, library.ideal_slew, load).item(), 0)
+        energy += sum(pin.capacitance for pin in cell.inputs) * library.voltage**2 / 2
         function = cell.function.translate(str.maketrans("&|~", "*+!", " "))
         delay = np.mean([arc.delay.values[0, 0] for arc in cell.arcs]) * 1e9
-        lines.append(f"GATE {cell.name} {cell.area_um2:g} {cell.output}={function};")
+        lines.append(f"GATE {cell.name} {energy * 1e15:f} {cell.output}={function};")
         lines += [f"  PIN {pin.name} UNKNOWN 1 999 {delay:f} 0 {delay:f} 0" for pin in cell.inputs]
     return "\n".join(lines) + "\n"
 

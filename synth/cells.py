@@ -105,6 +105,10 @@ class Library:
         return self.smallest("plain rising-edge flip-flop", Kind.FLIP_FLOP)
 
     @cached_property
+    def inverter(self) -> Cell:
+        return self.smallest("inverter", Kind.LOGIC, INVERTER)
+
+    @cached_property
     def ideal_slew(self) -> float:
         """The slew of clocks and of the chip's inputs: the fastest in the flip-flop's table."""
         return float(self.flip_flop.arcs[0].delay.slews[0])

@@ -15,7 +15,7 @@ from .hardware import Hardware
 from .mapping import map_design
 from .netlist import Memory, of_kind
 from .power import dynamic_energy
-from .report import Cost, Report, added
+from .report import Cost, Report, added, combined, grouped
 from .simulator import Activity, Chip
 from .timing import Buffer, PartTiming, analyse, choose_buffer
 
@@ -49,22 +49,15 @@ def measure(
         for memory in part.module.memories:
             costs[memory.name] = _memory_cost(memory, part.instances, phases, blocks)
 
-    rows = costs.values()
     cycles = sum(phase.cycles for phase in phases.values())
     report = Report(
-        instances=1,
-        cells=sum(row.cells for row in rows),
-        flip_flops=sum(row.flip_flops for row in rows),
-        area_um2=sum(row.area_um2 for row in rows),
-        fmax_hz=min((row.fmax_hz for row in rows if row.fmax_hz), default=None),
-        energy_by_kind_j=added(row.energy_by_kind_j for row in rows),
-        energy_by_phase_j=added(row.energy_by_phase_j for row in rows),
+        **vars(combined(list(costs.values()))) | {"instances": 1},
         library=library.name,
         voltage_v=library.voltage,
         clock_hz=hardware.clock_hz or cycles / hardware.seconds,
         clock_stops=hardware.clock_hz is None,
         cycles_by_phase={name: phase.cycles / blocks for name, phase in phases.items()},
-        modules=costs,
+        modules=grouped(costs),
     )
     if report.fmax_hz and report.clock_hz > report.fmax_hz:
         log.warning("real time needs a clock of %.3g Hz, which is too fast", report.clock_hz)

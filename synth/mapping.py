@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from stochloc.eda.progress import log
 from stochloc.eda.tools import find_tool
 
 from .cell_views import CLOCK_GATE, RIPPLE_CARRY, gate_list, mapping_rules, models
-from .cells import BUFFER, INVERTER, Kind, Library
+from .cells import BUFFER, Kind, Library
 from .netlist import NO_CELL, Module, read_module
 from .store import remembered
 
@@ -26,29 +27,31 @@ MACRO_BITS = 1024
 # A gate costs as much a cycle as one flip-flop and a bit, so it takes three to be worth it.
 _GATED_FLIP_FLOPS = 3
 _MAX_JOBS = 4
+_POLL_SECONDS = 0.02
 
 # Silicon has no initial values. Names and sources go so that a module's text, which is its cache
 # key, does not depend on the modules around it.
 _ELABORATE = """
 read_verilog design.v
 hierarchy -check -top {top}
-proc
+proc -noopt
 {flatten}
 setattr -unset init -unset src
 setattr -mod -unset src -unset top
-opt_clean
 rename -enumerate -pattern _n%_ w:* c:*
 write_rtlil design.il
 """
 _GATE_CLOCKS = f"""
-dfflegalize -cell $_DFF_P_ x -cell $_DFFE_PP_ x -cell $_SDFFCE_PP?P_ x
+dfflegalize -cell $_DFF_P_ 0 -cell $_DFFE_PP_ 0 -cell $_SDFFCE_PP?P_ 0
 opt_merge
 opt_clean
 clockgate -pos {CLOCK_GATE} -min_net_size {_GATED_FLIP_FLOPS}
 """
+# Nets are split first because cleaning takes time in the square of a wire's width.
 _MAP = """
 read_verilog -lib cells.v
 read_rtlil module.il
+splitnets
 opt -nodffe -nosdff
 opt
 wreduce
@@ -63,17 +66,18 @@ opt -full
 techmap -map +/techmap.v -map carry.v
 opt -fast
 {gate_clocks}
-dfflegalize -cell $_DFF_P_ x
+dfflegalize -cell $_DFF_P_ 0
 techmap -map rules.v -map +/techmap.v
 setundef -zero -undriven
 abc -genlib cells.genlib -script abc.script
 opt_clean -purge
 rename -enumerate -pattern _g%_
-setattr -unset src
+setattr -unset src -unset init
 write_json -noscopeinfo module.json
 write_verilog -noattr module.v
 """
-_ABC = "strash; dc2; &get -n; &dch; &nf -R 10000; &put\n"
+# No SAT sweeping: on a 1,024-way argmax it takes 50 times as long, and gains a few per cent.
+_ABC = "strash; dc2; &get -n; &nf -R 10000; &put\n"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +93,6 @@ def map_design(
     verilog: str, top: str, library: Library, *, clock_gating: bool = True, flat: bool = False
 ) -> Mapped:
     """Map `top` and the modules below it. `flat` maps them as one, which suits a small machine."""
-    library.smallest("inverter", Kind.LOGIC, INVERTER)
     library.smallest("buffer", Kind.LOGIC, BUFFER)
     shared = {
         "cells.v": models(library.cells),
@@ -101,8 +104,12 @@ def map_design(
     }
     texts = _elaborate(verilog, top, flat)
     jobs = {name: {**shared, "module.il": _standalone(name, texts)} for name in texts}
+    stop = Event()
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_JOBS)) as pool:
-        mapped = list(pool.map(lambda name: _map(name, jobs[name], library), jobs))
+        try:
+            mapped = list(pool.map(lambda name: _map(name, jobs[name], library, stop), jobs))
+        finally:
+            stop.set()  # an interrupt reaches only this thread
     modules = {module.name: module for module, _ in mapped}
     return Mapped(top=top, modules=modules, files=tuple(file for _, file in mapped))
 
@@ -115,10 +122,15 @@ def netlist_verilog(verilog: str, top: str, library: Library, *, clock_gating: b
     return "".join([*(file.read_text() for file in mapped.files), models(cells)])
 
 
-def _yosys(folder: Path, files: Mapping[str, str]) -> None:
+def _yosys(folder: Path, files: Mapping[str, str], stop: Event) -> None:
     for name, text in files.items():
         (folder / name).write_text(text)
-    find_tool("yosys").run(["-q", "-s", "run.ys"], log_file=folder / "yosys.log")
+    yosys, log_file = find_tool("yosys"), folder / "yosys.log"
+    with yosys.started(["-q", "-s", "run.ys"], log_file=log_file) as process:
+        while process.poll() is None and not stop.wait(_POLL_SECONDS):
+            pass
+        if process.returncode != 0:
+            raise yosys.failure(log_file)
 
 
 def _elaborate(verilog: str, top: str, flat: bool) -> dict[str, str]:
@@ -127,7 +139,8 @@ def _elaborate(verilog: str, top: str, flat: bool) -> dict[str, str]:
     files = {"design.v": verilog, "run.ys": script}
     log.info("reading the Verilog")
     key = [find_tool("yosys").version, *files.values()]
-    text = (cached("elaborated", key, lambda to: _yosys(to, files)) / "design.il").read_text()
+    folder = cached("elaborated", key, lambda folder: _yosys(folder, files, Event()))
+    text = (folder / "design.il").read_text()
     found = re.finditer(r"(?ms)^module \\?(\S+)$.*?^end$", text)
     return {match[1]: match[0] + "\n" for match in found}
 
@@ -147,10 +160,10 @@ def _standalone(name: str, texts: Mapping[str, str]) -> str:
     return "\n".join([*shells, re.sub(declaration, mark, texts[name])])
 
 
-def _map(name: str, files: Mapping[str, str], library: Library) -> tuple[Module, Path]:
+def _map(name: str, files: Mapping[str, str], library: Library, stop: Event) -> tuple[Module, Path]:
     def synthesise(folder: Path) -> None:
         log.info("mapping %s", name)
-        _yosys(folder, files)
+        _yosys(folder, files, stop)
 
     folder = cached("mapped", [find_tool("yosys").version, *files.values()], synthesise)
 

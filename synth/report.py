@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from stochloc.golden.results import BLOCK_SECONDS
+
+_MOST_SIBLINGS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,3 +76,30 @@ def added(amounts: Iterable[Mapping[str, float]]) -> dict[str, float]:
         for key, value in amount.items():
             total[key] = total.get(key, 0.0) + value
     return total
+
+
+def combined(costs: Sequence[Cost]) -> Cost:
+    """The cost of several modules together."""
+    return Cost(
+        instances=sum(cost.instances for cost in costs),
+        cells=sum(cost.cells for cost in costs),
+        flip_flops=sum(cost.flip_flops for cost in costs),
+        area_um2=sum(cost.area_um2 for cost in costs),
+        fmax_hz=min((cost.fmax_hz for cost in costs if cost.fmax_hz), default=None),
+        energy_by_kind_j=added(cost.energy_by_kind_j for cost in costs),
+        energy_by_phase_j=added(cost.energy_by_phase_j for cost in costs),
+    )
+
+
+def grouped(costs: Mapping[str, Cost]) -> dict[str, Cost]:
+    """The same costs, with a long run of modules such as `lfsr0`, `lfsr1`, ... as one, `lfsr*`."""
+    families = defaultdict(list)
+    for name in costs:
+        families[re.sub(r"\d+$", "*", name)].append(name)
+    rows = {}
+    for family, names in families.items():
+        if len(names) > _MOST_SIBLINGS:
+            rows[family] = combined([costs[name] for name in names])
+        else:
+            rows |= {name: costs[name] for name in names}
+    return rows

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from stochloc.eda.errors import ToolError
 from stochloc.golden.arrays import Floats
 
-from .cells import BUFFER, DATA, INVERTER, MAX_INPUTS, TRIGGER, Cell, Kind, Library
+from .cells import BUFFER, DATA, MAX_INPUTS, TRIGGER, Cell, Kind, Library
 from .circuit import Circuit, Part, pin_loads, sources_first
 from .netlist import NO_CELL, Indices, of_kind
 from .tables import Tables, look_up, mean_of, stack
@@ -57,7 +57,7 @@ class PartTiming:
 
 def choose_buffer(library: Library) -> Buffer:
     """The buffer with the least product of area and delay."""
-    load = FANOUT * library.smallest("inverter", Kind.LOGIC, INVERTER).inputs[0].capacitance
+    load = FANOUT * library.inverter.inputs[0].capacitance
 
     def loaded(cell: Cell) -> Buffer:
         slews = [arc.slew for arc in cell.arcs]

@@ -1,0 +1,111 @@
+"""`stochloc synth`: area, speed and power."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .options import add_design, design_from
+from .terminal import show
+
+if TYPE_CHECKING:
+    from stochloc.synth.report import Cost, Report
+
+_PREFIXES = dict(zip(range(-5, 4), [*"fpnµm", "", *"kMG"], strict=True))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "recording", nargs="?", metavar="REC", help="what the chip hears (default: bundled speech)"
+    )
+    add_design(parser)
+    add_liberty(parser)
+    parser.add_argument(
+        "--blocks", type=int, default=1, metavar="N", help="simulate the loudest N (default: 1)"
+    )
+    parser.add_argument(
+        "--no-clock-gating", action="store_true", help="clock every flip-flop on every cycle"
+    )
+    parser.add_argument(
+        "--flat", action="store_true", help="map the chip as one module; for small machines"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_liberty(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--liberty", type=Path, metavar="F", help="cell library (default: osu018)")
+
+
+def run(args: argparse.Namespace) -> None:
+    from stochloc.costing import loudest_blocks
+    from stochloc.example import example_recording
+    from stochloc.files.audio import open_recording
+    from stochloc.synth.flow import measure
+    from stochloc.synth.library import load_library
+
+    design = design_from(args)
+    if args.recording is None:
+        blocks = loudest_blocks(example_recording(design.room)[0], design, args.blocks)
+    else:
+        with open_recording(args.recording, design.room) as recording:
+            blocks = loudest_blocks(recording, design, args.blocks)
+    library = load_library(args.liberty)
+    report = measure(
+        design.hardware(blocks), library, clock_gating=not args.no_clock_gating, flat=args.flat
+    )
+    if args.json:
+        show(json.dumps({"design": design.name, "blocks": len(blocks), **report.as_json()}))
+    else:
+        show(describe(design.name, report))
+
+
+def describe(design: str, report: Report) -> str:
+    """The report as a table by module, and what it rests on."""
+    header = ["module", "instances", "cells", "flip-flops", "area", "max clock", "a block", "power"]
+    rows = [header, *(_row(*each) for each in report.modules.items()), _row("total", report)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    ]
+    cycles = ", ".join(f"{name} {count:,.0f}" for name, count in report.cycles_by_phase.items())
+    clock = quantity(report.clock_hz, "Hz")
+    return "\n".join(
+        [
+            f"{design} on {report.library} at {report.voltage_v:g} V",
+            "",
+            *table,
+            "",
+            f"Energy by kind:  {_energies(report.energy_by_kind_j)}",
+            f"Energy by phase: {_energies(report.energy_by_phase_j)}",
+            f"Cycles a block:  {cycles}",
+            f"Clock:           {clock}" + " or more, stopped between blocks" * report.clock_stops,
+            "An estimate at real time. It leaves out wires, the clock tree, glitches, pads and",
+            "the host's work.",
+        ]
+    )
+
+
+def quantity(value: float, unit: str) -> str:
+    """Three figures and an SI prefix."""
+    rounded = float(f"{value:.3g}")
+    power = min(max(math.floor(math.log10(abs(rounded) or 1) / 3), min(_PREFIXES)), max(_PREFIXES))
+    return f"{rounded / 1000.0**power:.3g} {_PREFIXES[power]}{unit}"
+
+
+def _row(name: str, cost: Cost) -> list[str]:
+    return [
+        name,
+        *(f"{count:,}" for count in (cost.instances, cost.cells, cost.flip_flops)),
+        f"{cost.area_um2 / 1e6:.3f} mm²",
+        quantity(cost.fmax_hz, "Hz") if cost.fmax_hz else "-",
+        quantity(cost.energy_per_block_j, "J"),
+        quantity(cost.power_w, "W"),
+    ]
+
+
+def _energies(joules: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {quantity(value, 'J')}" for name, value in joules.items() if value)

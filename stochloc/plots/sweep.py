@@ -1,0 +1,57 @@
+"""Error against energy for the points of a sweep."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+if TYPE_CHECKING:
+    from stochloc.sweeping import Point
+
+_MAX_LABELS = 16
+
+
+def frontier(points: Sequence[Point]) -> list[Point]:
+    """The points that no other beats on both energy and error, cheapest first."""
+    best: list[Point] = []
+    for point in sorted(points, key=lambda point: (point.energy_per_block_j, point.error_m)):
+        if not best or point.error_m < best[-1].error_m:
+            best.append(point)
+    return best
+
+
+def draw_sweep(points: Sequence[Point], title: str) -> Figure:
+    """Every point, and a line along the frontier. In a crowd, only the frontier is labelled."""
+    figure = Figure(figsize=(8, 5), dpi=150, layout="constrained")
+    axes, best = figure.subplots(), frontier(points)
+    energies = [point.energy_per_block_j for point in points]
+    axes.errorbar(
+        energies,
+        [point.error_m for point in points],
+        [point.standard_error_m for point in points],
+        fmt="o",
+        color="0.55",
+        elinewidth=0.8,
+        label="mean and standard error",
+    )
+    axes.plot(
+        [point.energy_per_block_j for point in best],
+        [point.error_m for point in best],
+        "o-",
+        zorder=3,
+        label="best for the energy",
+    )
+    for point in points if len(points) <= _MAX_LABELS else best:
+        place = point.energy_per_block_j, point.error_m
+        axes.annotate(point.label, place, (5, 5), textcoords="offset points", fontsize=7)
+    if max(energies) > 10 * min(energies):
+        axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(EngFormatter("J"))
+    axes.margins(0.15)
+    axes.set(title=title, xlabel="estimated energy a block", ylabel="error (m)", ylim=(0, None))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure

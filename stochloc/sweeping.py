@@ -1,0 +1,212 @@
+"""Tries every combination of some machine parameters, for its error and its energy."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import joblib
+import numpy as np
+
+from .designs import DEFAULT_DESIGN, make_design
+from .designs.base import Design, Run
+from .eda.errors import ToolError
+from .eda.progress import log
+from .example import voices
+from .files.audio import array_recording
+from .files.output import staged_file
+from .golden.arrays import Floats
+from .golden.errors import InputError, require_known, require_range
+from .golden.room import PAPER_ROOM, Room
+from .golden.suites import SAMPLE_RATE, SUITES, Scene, position_errors
+from .locating import split_blocks
+from .synth.cells import Library
+from .synth.flow import measure
+from .synth.library import load_library
+
+MAX_POINTS = 4096
+MAX_SCENES = 2000
+_BYTES_PER_JOB = 3 << 30
+_CONNECT_SECONDS = 10
+
+_Figures: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    """One combination of the varied parameters, and how it did.
+
+    `error_m` is the mean over the scenes, and `standard_error_m` the doubt in that mean.
+    """
+
+    settings: Mapping[str, object]
+    error_m: float
+    standard_error_m: float
+    energy_per_block_j: float
+    power_w: float
+    area_um2: float
+    fmax_hz: float | None
+    cycles_per_block: float
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.settings.items())
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Study:
+    """What the points share. It travels to each worker."""
+
+    design: str
+    room: Room
+    settings: Mapping[str, object]
+    scenes: Sequence[Scene]
+    blocks: int
+    library: Library
+
+
+def sweep(
+    vary: Mapping[str, Sequence[object]],
+    *,
+    room: Room = PAPER_ROOM,
+    design: str = DEFAULT_DESIGN,
+    settings: Mapping[str, object] | None = None,
+    suite: str = "centres",
+    speech: Sequence[Floats] | None = None,
+    scenes: int = 50,
+    blocks: int = 1,
+    liberty: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: str | PathLike[str] | None = None,
+) -> list[Point]:
+    """Try each combination of the values in `vary`, as `stochloc sweep` does.
+
+    The scenes are drawn from `speech`, mono clips at 8 kHz, or from the bundled clips. Error is
+    measured on all of them, and energy on the first `blocks`. Each finished point is kept in the
+    folder `resume`, and is not run again unless something that it depends on has changed.
+    """
+    require_known(suite, SUITES, "suite")
+    require_range("the number of scenes", scenes, 1, MAX_SCENES)
+    require_range("the number of blocks", blocks, 1, scenes)
+    if jobs is not None:
+        require_range("the number of jobs", jobs, 1, MAX_POINTS)
+    combinations = _combinations(vary)
+    for combination in combinations:
+        make_design(design, room, {**(settings or {}), **combination})
+    library, clips = load_library(liberty), voices(SAMPLE_RATE) if speech is None else speech
+    log.info("simulating %d scenes", scenes)
+    study = _Study(
+        design=design,
+        room=room,
+        settings=settings or {},
+        scenes=[SUITES[suite].scene(clips, seed, room=room) for seed in range(scenes)],
+        blocks=blocks,
+        library=library,
+    )
+    files = _checkpoints(Path(resume), study, combinations) if resume else {}
+    figures = {at: json.loads(file.read_text()) for at, file in files.items() if file.exists()}
+    waiting = {at: each for at, each in enumerate(combinations) if at not in figures}
+    log.info("%d of %d points done", len(figures), len(combinations))
+    results = _on_cluster(study, waiting, scheduler) if scheduler else _here(study, waiting, jobs)
+    for at, result in results:
+        figures[at] = result
+        if files:
+            with staged_file(files[at]) as file:
+                file.write_text(json.dumps(figures[at]))
+        log.info("%d of %d points done", len(figures), len(combinations))
+    return [Point(settings=each, **figures[at]) for at, each in enumerate(combinations)]
+
+
+def scene_errors(design: Design, scenes: Sequence[Scene]) -> Floats:
+    """The bit-true model's mean error in each scene, in metres, told how many talk."""
+    errors = []
+    for scene in scenes:
+        blocks = [_block(design, scene)]
+        (result,) = design.locate(blocks, Run(talkers=len(scene.positions)))
+        found = design.candidates[[pick.line for pick in result.picks]]
+        errors.append(position_errors(scene.positions, found).mean())
+    return np.array(errors)
+
+
+def _block(design: Design, scene: Scene) -> Floats:
+    # A scene has a channel for each microphone, whatever channels the room's recordings have.
+    room = replace(design.room, channels=None)
+    block, _ = next(split_blocks(array_recording(scene.audio, scene.rate, room), design))
+    return block
+
+
+def _combinations(vary: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
+    if not vary or not all(len(values) for values in vary.values()):
+        raise InputError("name a parameter to vary, and at least one value for it")
+    choices = [list(dict.fromkeys(values)) for values in vary.values()]
+    require_range("the number of combinations", math.prod(map(len, choices)), 1, MAX_POINTS)
+    return [dict(zip(vary, values, strict=True)) for values in itertools.product(*choices)]
+
+
+def _checkpoints(
+    folder: Path, study: _Study, combinations: Sequence[Mapping[str, object]]
+) -> dict[int, Path]:
+    """A file for each point, named by all that its figures depend on, our own source included."""
+    package = Path(__file__).parent
+    sources = [
+        (Path(parent) / name).read_bytes()
+        for parent, _, names in sorted(os.walk(package, followlinks=True))
+        for name in sorted(names)
+        if name.endswith(".py")
+    ]
+    shared = joblib.hash([study, sources])
+    return {
+        at: folder / f"{joblib.hash([shared, sorted((k, str(v)) for k, v in each.items())])}.json"
+        for at, each in enumerate(combinations)
+    }
+
+
+def _evaluate(study: _Study, at: int, varied: Mapping[str, object]) -> tuple[int, _Figures]:
+    design = make_design(study.design, study.room, {**study.settings, **varied})
+    errors = scene_errors(design, study.scenes)
+    blocks = [_block(design, scene) for scene in study.scenes[: study.blocks]]
+    report = measure(design.hardware(blocks), study.library)
+    return at, {
+        "error_m": float(errors.mean()),
+        "standard_error_m": float(errors.std() / math.sqrt(max(len(errors) - 1, 1))),
+        "energy_per_block_j": report.energy_per_block_j,
+        "power_w": report.power_w,
+        "area_um2": report.area_um2,
+        "fmax_hz": report.fmax_hz,
+        "cycles_per_block": report.cycles_per_block,
+    }
+
+
+def _here(
+    study: _Study, waiting: Mapping[int, Mapping[str, object]], jobs: int | None
+) -> Iterator[tuple[int, _Figures]]:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    jobs = min(len(waiting), jobs or min(joblib.cpu_count(), memory // _BYTES_PER_JOB))
+    pool = joblib.Parallel(max(jobs, 1), return_as="generator_unordered", batch_size=1)
+    yield from pool(joblib.delayed(_evaluate)(study, *point) for point in waiting.items())
+
+
+def _on_cluster(
+    study: _Study, waiting: Mapping[int, Mapping[str, object]], scheduler: str
+) -> Iterator[tuple[int, _Figures]]:
+    try:
+        from distributed import Client, as_completed
+    except ModuleNotFoundError:
+        raise ToolError("a cluster needs Dask: pip install 'stochloc[cluster]'") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"no Dask scheduler answers at {scheduler}") from None
+    with client:
+        shared = client.scatter(study, hash=False)
+        futures = [client.submit(_evaluate, shared, *p, pure=False) for p in waiting.items()]
+        for future in as_completed(futures, loop=client.loop):
+            yield future.result()

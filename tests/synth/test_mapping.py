@@ -1,0 +1,65 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from stochloc.eda.errors import CheckFailed
+from stochloc.golden.matrix.parameters import MatrixParameters
+from stochloc.sim.build import build
+from stochloc.sim.matrix.bench import Job, MatrixBench
+from stochloc.sim.matrix.running import matrix_verilog
+from stochloc.sim.session import simulate
+from stochloc.synth.flow import measure
+from stochloc.synth.mapping import map_design, netlist_verilog
+from stochloc.synth.matrix import matrix_hardware
+
+SMALL = MatrixParameters(lines=16, columns=6, frames=4, cycles=32)
+
+
+def random_frames(machine, seed):
+    shape = machine.frames, machine.lines, machine.columns
+    return list(np.random.default_rng(seed).integers(128, 256, shape).astype(np.uint8))
+
+
+def test_mapping_by_module_agrees_with_a_flat_run(osu018):
+    hardware = matrix_hardware(SMALL, [random_frames(SMALL, 0)])
+    by_module, flat = (measure(hardware, osu018, flat=flat) for flat in (False, True))
+    assert list(flat.modules) == ["matrix"]
+    assert by_module.modules["column"].instances == SMALL.columns
+    assert by_module.area_um2 / flat.area_um2 == pytest.approx(1, abs=0.05)
+    assert by_module.energy_per_block_j / flat.energy_per_block_j == pytest.approx(1, abs=0.05)
+
+
+def test_a_module_is_not_mapped_again_when_another_changes(osu018):
+    def netlists(machine):
+        verilog = matrix_verilog(machine)
+        mapped = map_design(verilog.text, verilog.top, osu018)
+        return dict(zip(mapped.modules, mapped.files, strict=True))
+
+    first, second = netlists(SMALL), netlists(dataclasses.replace(SMALL, frames=5))
+    assert first["column"] == second["column"]
+    assert first["matrix.controller"] != second["matrix.controller"]
+
+
+def test_no_figure_comes_from_a_netlist_that_differs_from_the_model(osu018):
+    hardware = matrix_hardware(SMALL, [random_frames(SMALL, 0)])
+    other = matrix_verilog(dataclasses.replace(SMALL, seed=1))
+    with pytest.raises(CheckFailed, match="differs from the model"):
+        measure(dataclasses.replace(hardware, verilog=other.text), osu018)
+
+
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+def test_the_clock_gated_netlist_passes_the_bench_of_the_rtl(osu018, simulator, tmp_path):
+    machine = MatrixParameters(lines=4, columns=3, frames=3, cycles=16)
+    rtl = matrix_verilog(machine)
+    text = netlist_verilog(rtl.text, rtl.top, osu018)
+    assert "LATCH" in text
+    jobs = [
+        Job(random_frames(machine, 1)),
+        Job(random_frames(machine, 2), stall=0.3, abandon=25),
+        Job(random_frames(machine, 3), stall=0.3),
+    ]
+    program = build(dataclasses.replace(rtl, files={"netlist.v": text}), simulator)
+    with simulate(program, MatrixBench, machine, keep=tmp_path) as session:
+        outcomes = [session.ask(job) for job in jobs]
+    assert any(frame.weight for frame in outcomes[-1].frames)
