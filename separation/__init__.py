@@ -1,1 +1,39 @@
-"""Position-guided speech separation."""
+"""Position-guided speech separation. Each method is a file, and all take the same call."""
+
+from __future__ import annotations
+
+import dataclasses
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol
+
+from stochloc.golden.errors import InputError, require_known
+
+if TYPE_CHECKING:
+    from stochloc.golden.arrays import Floats
+    from stochloc.golden.room import Room
+
+METHODS = ("guided", "messl", "khan")
+DEFAULT_METHOD = "guided"
+#: Mandel's Θ00 and ΘΩΩ.
+FORMS = ("00", "omega")
+#: In which iterations Khan's covariance term is used.
+COVARIANCE_USES = ("once", "always")
+
+
+class Method(Protocol):
+    def __call__(self, audio: Floats, rate: float, room: Room, positions: Floats) -> Floats:
+        """Separate `audio` (microphones, samples), given the talkers' `positions` (talkers, 3).
+
+        The result has shape (talkers, samples): each voice as microphone 1 hears it.
+        """
+
+
+def make_method(name: str, **options: object) -> Method:
+    """The method called `name`. An option that is None keeps its default."""
+    require_known(name, METHODS, "method")
+    kind = getattr(import_module(f"{__name__}.{name}"), name.title())
+    given = {key: value for key, value in options.items() if value is not None}
+    if foreign := given.keys() - {field.name for field in dataclasses.fields(kind)}:
+        raise InputError(f"the method {name} has no option {min(foreign)!r}")
+    method: Method = kind(**given)
+    return method

@@ -1,0 +1,100 @@
+"""Finds each talker's direct path in the recording, near where its position puts it."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import fft
+
+from stochloc.golden.arrays import Complexes, Floats, Ints
+from stochloc.golden.room import Room
+
+from .geometry import coherence_left, path_gaps, phasors
+from .spectra import TINY, blur, shares
+
+#: The moves that are tried on a position, in metres: up to 16 cm across, and 8 cm up or down.
+_MOVES = (np.indices((9, 9, 3)).reshape(3, -1).T - (4, 4, 1)) * (0.04, 0.04, 0.08)
+# A move of 10 cm must raise the correlation by 3% of its peak.
+_MOVE_COSTS = 3.0 * np.sum(_MOVES**2, axis=1)
+_OVERSAMPLING = 8
+_NEWS_DOUBT = 0.02
+
+
+class DirectPaths:
+    """The phase differences of every pair of microphones, read as GCC-PHAT reads them."""
+
+    def __init__(self, spectra: Complexes, frequencies: Floats, room: Room) -> None:
+        self._room, self._frequencies = room, frequencies
+        self._pairs = first, second = np.triu_indices(spectra.shape[1], 1)
+        phases = spectra * (1 / (np.abs(spectra) + TINY))
+        self._crossed = phases[:, first] * phases.conj()[:, second]
+        self._lags = 2 * (len(frequencies) - 1) * _OVERSAMPLING
+        self._lag_rate = 2 * frequencies[-1] * _OVERSAMPLING
+
+    def mend_polarity(self, positions: Floats) -> Floats:
+        """Find the microphones wired the other way from the first, and read them so from now on.
+
+        Gives each microphone's sign. An inverted one turns its correlation peaks into troughs.
+        """
+        crossed = self._crossed.mean(axis=2, keepdims=True)
+        heights, _ = self._correlate(crossed, positions, doubt=0.01, top_hz=2000)
+        votes = np.zeros((len(self._room.microphones),) * 2)
+        votes[self._pairs] = np.sum(heights.max(axis=1) + heights.min(axis=1), axis=0)
+        agreement = np.linalg.eigh(votes + votes.T)[1][:, -1]
+        signs = np.where(agreement * agreement[0] < 0, -1, 1).astype(np.float32)
+        self._crossed *= np.outer(signs, signs)[self._pairs][:, None]
+        return signs
+
+    def follow(self, positions: Floats, masks: Floats) -> tuple[Floats, Floats]:
+        """Better positions, and a weight for each talker in each frame from its direct sound.
+
+        `masks` (bins, talkers, frames) roughly say where each talker is heard. The weights have
+        shape (1, talkers, frames).
+        """
+        crossed = self._crossed @ masks.mT.astype(np.complex64)
+        heights, _ = self._correlate(crossed, positions, doubt=0.03, top_hz=4000)
+        scores = heights.sum(axis=2)
+        moved = positions + _MOVES[_best_move(scores[..., None])[:, 0]]
+        # A silent talker's mask holds only scraps of its neighbour, which draw it there.
+        drawn = path_gaps(self._room, moved) < 0.6 * path_gaps(self._room, positions)
+        peaks = scores.max(axis=1)
+        stays = np.any(drawn & (peaks[:, None] < peaks), axis=1)
+        moved[stays] = positions[stays]
+
+        # Far-apart microphones need their delay to within a sample, so each pair finds its own.
+        heights, lags = self._correlate(crossed, positions, doubt=0.0, top_hz=4000)
+        choice = _best_move(heights)
+        choice[stays] = _MOVE_COSTS.argmin()
+        delays = np.take_along_axis(lags, choice[:, None], axis=1)[:, 0] / self._lag_rate
+        # Of close pairs the covariances already say all this, and say it better.
+        kept = coherence_left(self._room, moved, self._frequencies, _NEWS_DOUBT)
+        news = 1 - float(kept[..., *self._pairs].mean())
+        return moved, self._activity(delays) ** (2 * news)
+
+    def _correlate(
+        self, crossed: Complexes, positions: Floats, *, doubt: float, top_hz: float
+    ) -> tuple[Floats, Ints]:
+        """The correlation at each move's lag, and those lags: both (talkers, moves, pairs).
+
+        `crossed` (bins, pairs, talkers or 1) is smoothed by `doubt` metres, and above `top_hz`.
+        """
+        first, second = self._pairs
+        kept = coherence_left(self._room, positions, self._frequencies, doubt)[..., first, second]
+        taper = np.exp(-0.5 * (self._frequencies / top_hz) ** 2, dtype=np.float32)
+        smoothed = (crossed.mT * kept * taper[:, None, None]).transpose(1, 2, 0)
+        correlations = fft.irfft(smoothed, self._lags)
+        seconds = self._room.distances(positions[:, None] + _MOVES) / self._room.sound_speed
+        lags = np.rint((seconds[..., first] - seconds[..., second]) * self._lag_rate).astype(int)
+        return np.take_along_axis(correlations, lags.mT % self._lags, axis=2).mT, lags
+
+    def _activity(self, delays: Floats) -> Floats:
+        steering = phasors(2 * np.pi * self._frequencies[:, None] * delays[:, None])
+        frames = self._crossed.shape[-1]
+        response = (steering.reshape(len(delays), -1) @ self._crossed.reshape(-1, frames)).real
+        heard = np.maximum(blur(blur(response, 1, 0.3), 1, 0.3), 0)
+        return shares((heard + 0.1 * heard.mean())[None])
+
+
+def _best_move(heights: Floats) -> Ints:
+    """The best move, net of its cost, along axis 1 of `heights` (talkers, moves, n)."""
+    costs = np.abs(heights).max(axis=1, keepdims=True) * _MOVE_COSTS[:, None]
+    return np.asarray(np.argmax(heights - costs, axis=1))

@@ -1,0 +1,127 @@
+"""`stochloc separate`: write one audio file for each talker."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stochloc.separation import COVARIANCE_USES, DEFAULT_METHOD, FORMS, METHODS
+
+from .options import add_room, position, room_files, room_from
+from .terminal import show
+
+if TYPE_CHECKING:
+    from stochloc.files.audio import Recording
+    from stochloc.golden.room import Room
+    from stochloc.places import Place
+
+_INDEX = "talkers.json"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recording", metavar="REC", help="audio, or - for a pipe")
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder for the voices")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--at", type=position, action="append", metavar="X,Y,Z", help="once for each talker")
+    where("--positions", type=Path, metavar="F", help="the JSON that `locate` or `heads` printed")
+    add("--talkers", type=int, metavar="K", help="how many to find (default: count them)")
+    add_room(parser)
+    add(
+        "--method",
+        type=str.lower,
+        choices=METHODS,
+        default=DEFAULT_METHOD,
+        help="default: %(default)s",
+    )
+    add(
+        "--reverberation",
+        type=float,
+        metavar="SHARE",
+        help="guided: how much late reverberation to keep, from 0 to 1 (default: 0.25)",
+    )
+    add("--form", type=str.lower, choices=FORMS, help="messl, khan: Θ00, or ΘΩΩ (the default)")
+    add(
+        "--covariance",
+        type=str.lower,
+        choices=COVARIANCE_USES,
+        help="khan: use that term once, as published, or in every iteration (the default)",
+    )
+    add("--plot", type=Path, metavar="F", help="draw the spectrograms and masks of the first 10 s")
+
+
+def run(args: argparse.Namespace) -> None:
+    from stochloc.files.audio import open_recording
+    from stochloc.files.output import staged_file, staged_folder
+    from stochloc.files.voices import spooled, voice_name, write_voices
+    from stochloc.separating import choose_method, safe_gain, separate_pieces
+
+    room = room_from(args)
+    options = {name: getattr(args, name) for name in ("reverberation", "form", "covariance")}
+    method = choose_method(args.method, room, **options)
+    inputs = [Path(args.recording), *room_files(args), *filter(None, [args.positions])]
+    with ExitStack() as stack:
+        recording = stack.enter_context(open_recording(args.recording, room))
+        plot = None
+        if args.plot:
+            from stochloc.plots.voices import VoicePlot
+
+            plot = VoicePlot(stack.enter_context(staged_file(args.plot, inputs)), recording.rate)
+        folder = stack.enter_context(staged_folder(args.output, inputs))
+        places, recording = _places(args, recording, room, stack, folder)
+        if plot:
+            recording = replace(recording, chunks=map(plot.add_mixture, recording.chunks))
+        voices = stack.enter_context(spooled(folder, len(places)))
+        for chunk in separate_pieces(recording, room, places, method):
+            voices.add(chunk)
+
+        gain, rate = safe_gain(voices.peak), round(recording.rate)
+        write_voices(folder, (chunk * gain for chunk in voices), len(places), rate, voices.samples)
+        index = {
+            "file": args.recording,
+            "method": args.method,
+            "gain": gain,
+            "start": 0.0,
+            "end": voices.samples / rate,
+            "talkers": [_entry(place, voice_name(k)) for k, place in enumerate(places, 1)],
+        }
+        (folder / _INDEX).write_text(json.dumps(index) + "\n")
+        if plot:
+            plot.save(voices, [_describe(place) for place in places])
+    for number, place in enumerate(places, 1):
+        show(f"{args.output / voice_name(number)}  {_describe(place)}")
+
+
+def _places(
+    args: argparse.Namespace, recording: Recording, room: Room, stack: ExitStack, folder: Path
+) -> tuple[list[Place], Recording]:
+    """The talkers' places, and the recording, still to be read."""
+    from stochloc.files.positions import read_sightings
+    from stochloc.files.voices import spooled
+    from stochloc.places import settle
+    from stochloc.separating import locate_places, typed_places
+
+    if args.at:
+        return typed_places(args.at, room, args.talkers), recording
+    if args.positions:
+        return settle(read_sightings(args.positions, args.recording), room, args.talkers), recording
+    # Locating reads the whole recording, and a pipe cannot be read twice.
+    copy = stack.enter_context(spooled(folder, len(room.microphones)))
+    copying = replace(recording, chunks=map(copy.add, recording.chunks))
+    return locate_places(copying, room, args.talkers), replace(recording, chunks=iter(copy))
+
+
+def _entry(place: Place, audio: str) -> dict[str, object]:
+    return {"audio": audio} | {
+        key: value and round(value, 3) for key, value in asdict(place).items()
+    }
+
+
+def _describe(place: Place) -> str:
+    if place.x is None:
+        return f"towards {place.azimuth:.0f}°"
+    return f"at ({place.x:.2f}, {place.y:.2f}, {place.z:.2f})"

@@ -1,0 +1,65 @@
+"""Writes the separated voices, and holds audio on disk until it is wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import numpy as np
+import soundfile
+
+from stochloc.golden.arrays import Floats
+
+_CHUNK_SAMPLES = 1 << 16
+# A WAV file counts its bytes in 32 bits.
+_MOST_WAV_SAMPLES = (1 << 30) - (1 << 10)
+
+
+class Spool:
+    """Chunks of shape (samples, channels), kept in `file` so that their length costs no memory."""
+
+    def __init__(self, file: IO[bytes], channels: int) -> None:
+        self._file, self.channels = file, channels
+        self.samples, self.peak = 0, 0.0
+
+    def add(self, chunk: Floats) -> Floats:
+        """Keep `chunk`, and hand it back."""
+        self._file.write(chunk.astype(np.float32).tobytes())
+        self.samples += len(chunk)
+        self.peak = max(self.peak, float(np.abs(chunk).max(initial=0)))
+        return chunk
+
+    def __iter__(self) -> Iterator[Floats]:
+        self._file.seek(0)
+        while data := self._file.read(4 * self.channels * _CHUNK_SAMPLES):
+            yield np.frombuffer(data, np.float32).reshape(-1, self.channels)
+
+
+@contextmanager
+def spooled(folder: Path, channels: int) -> Iterator[Spool]:
+    """A spool in `folder`, which leaves nothing behind."""
+    with TemporaryFile(dir=folder) as file:
+        yield Spool(file, channels)
+
+
+def voice_name(number: int) -> str:
+    return f"talker{number}.wav"
+
+
+def write_voices(
+    folder: Path, chunks: Iterable[Floats], talkers: int, rate: int, samples: int
+) -> None:
+    """Write a file for each column of `chunks`, in floats, so that a quiet voice loses nothing."""
+    kind = "WAV" if samples <= _MOST_WAV_SAMPLES else "RF64"
+    with ExitStack() as stack:
+        paths = (folder / voice_name(number) for number in range(1, talkers + 1))
+        files = [
+            stack.enter_context(soundfile.SoundFile(path, "w", rate, 1, "FLOAT", format=kind))
+            for path in paths
+        ]
+        for chunk in chunks:
+            for file, voice in zip(files, chunk.T, strict=True):
+                file.write(voice)

@@ -1,0 +1,138 @@
+"""From talkers seen block by block, or frame by frame, to the one place where each stays."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .eda.progress import log
+from .golden.arrays import Floats
+from .golden.errors import InputError
+from .golden.room import Room
+
+#: How far from the array a talker is taken to be when only its direction is known, in metres.
+ASSUMED_RANGE = 1.5
+
+# An id is a talker if it is seen for a good share of the time of the commonest, or for long enough.
+_GOOD_SHARE = 0.3
+_ENOUGH_SECONDS = 3.0
+_LEAST_SHARE = 0.02
+_SAME_PLACE = 0.3
+_MOVING = 0.5
+_STRETCHES = 6
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sighting:
+    """One talker in one block of `locate` or one frame of `heads`."""
+
+    id: int
+    start: float
+    end: float
+    x: float | None = None
+    y: float | None = None
+    z: float | None = None
+    azimuth: float | None = None
+    sigma: float | None = None
+    predicted: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where talker `id` is. `x` and `y` are None where only the direction is known."""
+
+    id: int
+    x: float | None
+    y: float | None
+    z: float
+    azimuth: float
+
+    @classmethod
+    def at(cls, position: ArrayLike, room: Room, id: int) -> Place:
+        x, y, z = room.place(position, f"talker {id}").tolist()
+        return cls(id=id, x=x, y=y, z=z, azimuth=_azimuth(x, y, room))
+
+    def point(self, room: Room) -> Floats:
+        """The position to separate from, shape (3,)."""
+        return np.array(_point(self, room))
+
+
+def settle(sightings: Iterable[Sighting], room: Room, talkers: int | None = None) -> list[Place]:
+    """The median place of each id that is a talker, in the order of the ids.
+
+    `talkers` asks for that many, the most often seen. One who moves is warned of.
+    """
+    by_id: dict[int, list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        if not sighting.predicted:
+            by_id[sighting.id].append(sighting)
+    tracks = sorted(_rejoined(by_id.values(), room), key=_seconds, reverse=True)
+    if talkers is None:
+        longest = _seconds(tracks[0]) if tracks else 0
+        enough = min(_GOOD_SHARE * longest, max(_ENOUGH_SECONDS, _LEAST_SHARE * longest))
+        talkers = sum(_seconds(track) >= enough for track in tracks)
+    if len(tracks) < talkers:
+        raise InputError(f"{talkers} talkers were asked for, but {len(tracks)} found")
+    return sorted((_place(track, room) for track in tracks[:talkers]), key=lambda place: place.id)
+
+
+def _rejoined(tracks: Iterable[list[Sighting]], room: Room) -> list[list[Sighting]]:
+    """Join the ids of a talker who was lost and found: in one place, and never there together."""
+    joined: list[tuple[list[Sighting], list[float], set[float]]] = []
+    for track in sorted(tracks, key=len, reverse=True):
+        middle = np.median(_points(track, room), axis=0).tolist()
+        moments = {sighting.start for sighting in track}
+        for other, other_middle, other_moments in joined:
+            if math.dist(middle, other_middle) < _SAME_PLACE and moments.isdisjoint(other_moments):
+                other += track
+                other_moments |= moments
+                break
+        else:
+            joined.append((track, middle, moments))
+    return [sorted(track, key=lambda sighting: sighting.start) for track, _, _ in joined]
+
+
+def _place(track: list[Sighting], room: Room) -> Place:
+    id = min(sighting.id for sighting in track)
+    ranged = [sighting for sighting in track if sighting.x is not None]
+    directions = [sighting for sighting in track if sighting.x is None]
+    points = _points(max(ranged, directions, key=len), room)
+    x, y, z = np.median(points, axis=0).tolist()
+
+    stretches = np.array_split(points, np.clip(len(points) // 2, 1, _STRETCHES))
+    middles = np.array([np.median(stretch, axis=0) for stretch in stretches])
+    travel = np.linalg.norm(middles[:, None] - middles, axis=-1).max()
+    if travel > _MOVING + 2 * np.median([sighting.sigma or 0 for sighting in track]):
+        log.warning(
+            "the talker with id %d moves by about %.1f m, but is separated as if it stayed at its "
+            "median position; cut the recording where it moves",
+            *(id, travel),
+        )
+    if len(ranged) >= len(directions):
+        return Place.at((x, y, z), room, id)
+    return Place(id=id, x=None, y=None, z=z, azimuth=_azimuth(x, y, room))
+
+
+def _seconds(track: list[Sighting]) -> float:
+    return sum(sighting.end - sighting.start for sighting in track)
+
+
+def _points(track: list[Sighting], room: Room) -> Floats:
+    return np.array([_point(sighting, room) for sighting in track])
+
+
+def _point(talker: Sighting | Place, room: Room) -> tuple[float, float, float]:
+    z = room.height if talker.z is None else talker.z
+    if talker.x is not None and talker.y is not None:
+        return talker.x, talker.y, z
+    angle, (x, y, _) = math.radians(talker.azimuth or 0), room.centre
+    return x + ASSUMED_RANGE * math.cos(angle), y + ASSUMED_RANGE * math.sin(angle), z
+
+
+def _azimuth(x: float, y: float, room: Room) -> float:
+    return math.degrees(math.atan2(y - room.centre[1], x - room.centre[0])) % 360
