@@ -65,7 +65,7 @@ class Beamforming(Peer):
                 csm=heard @ heard.conj().swapaxes(1, 2), frequencies=self.hertz
             )
             maps.append(self.beamformer(matrices, steering, talkers).result[: len(self.hertz)])
-        return np.nan_to_num(np.array(maps))
+        return np.asarray(np.nan_to_num(maps))
 
     def locate(self, block: Floats, talkers: int) -> Floats:
         maps, power = np.maximum(self.maps(block, talkers), 0), self.settings["power"]

@@ -1,0 +1,49 @@
+"""The `stream` design against its targets and its peers."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from bench import localization_accuracy as accuracy
+from bench import localization_host as host
+from bench.localization_scenes import Scenes
+from bench.localization_speed import speed
+from stochloc.eda.progress import log
+
+_ON_SPEECH: dict[str, Callable[[Scenes], None]] = {
+    "suites": accuracy.suites,
+    "arrays": accuracy.arrays,
+    "counting": accuracy.counting,
+    "conditions": accuracy.conditions,
+    "tracking": host.tracking,
+    "uncertainty": host.uncertainty,
+    "wiring": host.wiring,
+    "speed": speed,
+}
+_ON_DATA: dict[str, Callable[[Scenes, Path], None]] = {
+    "rooms/dechorate": accuracy.measured,
+    "respeaker": lambda _, data: host.directions(data),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--speech", type=Path, required=True, help="a folder of speech clips")
+    parser.add_argument("--data", type=Path, help=f"a folder with {' and '.join(_ON_DATA)}")
+    parser.add_argument("--only", nargs="+", choices=[*_ON_SPEECH, *_ON_DATA], help="some tables")
+    args = parser.parse_args()
+    log.disabled = True  # faults are planted here on purpose, and counted
+    source = Scenes(args.speech)
+    for name in args.only or [*_ON_SPEECH, *_ON_DATA]:
+        if name in _ON_SPEECH:
+            _ON_SPEECH[name](source)
+        elif args.data and (args.data / name).is_dir():
+            _ON_DATA[name](source, args.data)
+        else:
+            print(f"\nSkipped: --data gives no folder {name}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""The host's step: tracking, uncertainty, directions and wiring faults."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from bench.common import print_table, suite_scenes
+from bench.localization_runs import (
+    altered,
+    blocks_of,
+    machine,
+    our_errors,
+    positions,
+    verdict,
+    with_rt60,
+)
+from bench.localization_scenes import BLOCK, STORIES, Scenes, room_with
+from stochloc.coverage import expected_error
+from stochloc.designs.base import Run
+from stochloc.golden.arrays import Floats
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.golden.suites import SUITES, Scene, position_errors
+from stochloc.locating import Block
+from stochloc.tracking.array import Array
+
+_Rows = Iterator[Sequence[object]]
+_RECORDINGS = 12
+
+
+def _tracked(scene: Scene) -> tuple[Floats, Floats, int]:
+    """Each block's mean error from the machine's picks and from the tracks, and the ids used."""
+    truth = scene.positions
+    design, talkers = machine(PAPER_ROOM), truth.shape[1]
+    results = design.locate(np.split(scene.audio, len(scene.audio) // BLOCK), Run(talkers=talkers))
+    picked = [design.candidates[[pick.line for pick in each.picks]] for each in results]
+    blocks = blocks_of(scene, PAPER_ROOM, talkers)
+    errors = [
+        (position_errors(true, picks).mean(), position_errors(true, positions(block)).mean())
+        for true, picks, block in zip(truth, picked, blocks, strict=True)
+        if len(picks)  # a pause is no error
+    ]
+    picks_errors, track_errors = np.transpose(errors)
+    return picks_errors, track_errors, len({t.id for block in blocks for t in block.talkers})
+
+
+def tracking(source: Scenes) -> None:
+    def rows() -> _Rows:
+        for suite in ("anywhere", "room", "live"):
+            for name in STORIES:
+                if suite == "live" and "walks" in name:  # a walk takes a hundred impulse responses
+                    continue
+                scenes = source.recordings(name, suite, _RECORDINGS)
+                picks, tracks, ids = zip(*map(_tracked, scenes), strict=True)
+                means = [np.concatenate(each).mean() for each in (picks, tracks)]
+                late = np.mean([errors[-8:] for errors in tracks])
+                yield [suite, name, *(f"{e:.2f}" for e in (*means, late)), f"{np.mean(ids):.1f}"]
+
+    header = ["Suite", "Talkers", "Picks (m)", "Tracked (m)", "Tracked, last 5 s (m)", "Ids"]
+    print_table(f"Tracking, {_RECORDINGS} recordings of 15 s, no RT60 given", header, rows())
+
+
+def _claims(scenes: list[Scene], blocks: list[Block]) -> tuple[Floats, Floats]:
+    """For each position stated: how far the nearest true talker is, and its sigma."""
+    claims = [
+        (min(math.hypot(x - t.x, y - t.y) for x, y, _ in scene.positions), t.sigma)
+        for scene, block in zip(scenes, blocks, strict=True)
+        for t in block.talkers
+        if t.x is not None and t.y is not None
+    ]
+    errors, sigmas = np.reshape(claims, (-1, 2)).T
+    return errors, sigmas
+
+
+def _confident_and_wrong(scenes: list[Scene], blocks: list[Block]) -> str:
+    errors, sigmas = _claims(scenes, blocks)
+    return f"{np.sum((errors > 1) & (errors > 3 * sigmas)) / (2 * len(scenes)):.1%}"
+
+
+def uncertainty(source: Scenes) -> None:
+    def sigmas() -> _Rows:
+        for suite in SUITES:
+            scenes = suite_scenes(suite, source.speech, 200)
+            blocks = [blocks_of(each, PAPER_ROOM, 2)[0] for each in scenes]
+            errors, sigma = _claims(scenes, blocks)
+            covered = [f"{np.mean(errors <= times * sigma):.0%}" for times in (1, 3)]
+            alarms = f"{sum(bool(block.faults) for block in blocks)} of {len(blocks)}"
+            wrong = _confident_and_wrong(scenes, blocks)
+            yield [suite, f"{np.median(sigma):.2f}", *covered, wrong, alarms]
+
+    def estimates() -> _Rows:
+        for suite in ("anywhere", "room", "live"):
+            room, scenes = with_rt60(suite), source.suite(suite, 70, (0.0,))
+            error, rng = expected_error(room, design="stream"), np.random.default_rng(0)
+            stated = rng.normal(room.microphones, error.tolerance, (len(scenes), 4, 3))
+            rooms = [room_with(np.abs(each), room.size) for each in stated]
+            wrong = [our_errors([s], r) for s, r in zip(scenes, rooms, strict=True)]
+            inner = np.s_[2:-2, 2:-2]  # where the suites put talkers
+            figures = error.exact[inner], our_errors(scenes, room), error.mismeasured[inner], wrong
+            yield [suite, *(f"{np.mean(each):.2f}" for each in figures)]
+
+    header = ["Suite", "Median sigma (m)", "Within sigma", "Within 3 sigma", "Confident and wrong"]
+    print_table("Uncertainty of a first block", [*header, "False wiring alarms"], sigmas())
+    header = ["Suite", "Estimated", "Measured", "Estimated, 5 mm off", "Measured, 5 mm off"]
+    print_table("What `check` expects for one talker, and what happens (m)", header, estimates())
+
+
+def _with_channel(source: Callable[[Floats, int], Floats]) -> Callable[[Floats, int], Floats]:
+    def change(audio: Floats, number: int) -> Floats:
+        return np.where(np.arange(4) == number % 4, source(audio, number % 4)[:, None], audio)
+
+    return change
+
+
+def _swapped(audio: Floats, number: int) -> Floats:
+    a, b, order = number % 2, 2 + number // 2 % 2, np.arange(4)
+    order[[a, b]] = b, a
+    return audio[:, order]
+
+
+_FAULTS = {
+    "dead": _with_channel(lambda a, n: np.random.default_rng(n).normal(0, a.std() / 100, len(a))),
+    "duplicated": _with_channel(lambda audio, mic: audio[:, mic ^ 1]),
+    "inverted": _with_channel(lambda audio, mic: -audio[:, mic]),
+    "swapped": _swapped,
+}
+
+
+def wiring(source: Scenes) -> None:
+    def rows() -> _Rows:
+        for suite in ("anywhere", "room"):
+            for name, change in _FAULTS.items():
+                scenes = altered(suite_scenes(suite, source.speech, 200)[:100], change)
+                blocks = [blocks_of(each, PAPER_ROOM, 2)[0] for each in scenes]
+                named = np.mean([name in " ".join(block.faults) for block in blocks])
+                errors, sigmas = _claims(scenes, blocks)
+                stated = [f"{np.median(v):.2f}" if len(v) > 20 else "" for v in (errors, sigmas)]
+                yield [suite, name, f"{named:.0%}", *stated, _confident_and_wrong(scenes, blocks)]
+
+    header = ["Suite", "Channel", "Named", "Median error (m)", "Median sigma (m)"]
+    print_table("Wiring faults, from one block", [*header, "Confident and wrong"], rows())
+
+
+def directions(data: Path) -> None:
+    corners = np.array([(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)]) * 0.02285
+    room = room_with(corners + np.array([3, 3, 0.8]), (6, 6, 3))
+
+    def rows() -> _Rows:
+        for file in sorted(data.glob("respeaker/*.wav")):
+            truth = [float(angle) for angle in re.findall(r"a(\d+)e", file.stem)]
+            audio, rate = soundfile.read(file)
+            blocks = blocks_of(Scene(audio, rate, np.empty(0)), room, len(truth))
+            heard = defaultdict(list)
+            for talker in (talker for block in blocks for talker in block.talkers):
+                heard[talker.id].append(talker.azimuth)
+            most = sorted(heard.values(), key=len, reverse=True)[: len(truth)]
+            found = [np.median(np.unwrap(each, period=360)) % 360 for each in most]
+            worst = max(Array.turns(found, angle).min(initial=180) for angle in truth)
+            ranges = sum(len(positions(block)) for block in blocks)
+            lists = [", ".join(f"{angle:.0f}°" for angle in sorted(x)) for x in (truth, found)]
+            met = worst <= 10 and not ranges
+            yield [file.stem[:-10], *lists, len(heard), verdict("within 10°, no range", met)]
+
+    header = ["Recording", "True", "Found", "Ids", "Target"]
+    print_table("A compact array (ReSpeaker): each id's median direction", header, rows())

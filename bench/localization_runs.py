@@ -1,0 +1,86 @@
+"""Runs our machine and the peers on scenes, and sums up their errors."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from bench.peers.base import Peer
+from stochloc.designs import make_design
+from stochloc.designs.base import Design, Run
+from stochloc.eda.cache import cached
+from stochloc.files.audio import array_recording
+from stochloc.golden.arrays import Floats
+from stochloc.golden.errors import InputError
+from stochloc.golden.room import PAPER_ROOM, Room
+from stochloc.golden.suites import SUITES, Scene, position_errors
+from stochloc.locating import Block, locate_blocks
+
+
+@cache
+def machine(room: Room) -> Design:
+    return make_design("stream", room)
+
+
+def with_rt60(suite: str, room: Room = PAPER_ROOM) -> Room:
+    return dataclasses.replace(room, rt60=SUITES[suite].rt60)
+
+
+def blocks_of(scene: Scene, room: Room, talkers: int | None) -> list[Block]:
+    """What `stochloc locate` says, bit-true. A refusal is one block that names it as a fault."""
+    recording = array_recording(scene.audio, scene.rate, room)
+    try:
+        return list(locate_blocks(recording, machine(room), Run(talkers=talkers)))
+    except InputError as error:
+        return [Block(start=0, end=0, talkers=(), faults=(str(error),))]
+
+
+def positions(block: Block) -> list[tuple[float, float]]:
+    return [(t.x, t.y) for t in block.talkers if t.x is not None and t.y is not None]
+
+
+def our_errors(scenes: Sequence[Scene], room: Room = PAPER_ROOM) -> Floats:
+    """Shape (scenes, talkers), told how many talkers there are, as the peers are."""
+    found = (positions(blocks_of(each, room, len(each.positions))[0]) for each in scenes)
+    return np.array([position_errors(s.positions, f) for s, f in zip(scenes, found, strict=True)])
+
+
+def peer_errors(peer: Peer, scenes: Sequence[Scene]) -> Floats:
+    """The same for a peer. Acoular is slow, so the errors are kept."""
+
+    def build(folder: Path) -> None:
+        found = [peer.locate(each.audio, len(each.positions)) for each in scenes]
+        errors = [position_errors(s.positions, f) for s, f in zip(scenes, found, strict=True)]
+        np.save(folder / "errors.npy", errors)
+
+    code = [file.read_bytes() for file in sorted(Path(__file__).with_name("peers").glob("*.py"))]
+    audio = [hashlib.sha256(each.audio.tobytes()).digest() for each in scenes]
+    key: list[str | bytes] = [repr((peer.NAME, peer.settings, peer.room)), *code, *audio]
+    return np.asarray(np.load(cached("peers", key, build) / "errors.npy"))
+
+
+def altered(scenes: Sequence[Scene], change: Callable[[Floats, int], Floats]) -> list[Scene]:
+    """`change` takes a scene's audio and its number."""
+    return [dataclasses.replace(each, audio=change(each.audio, n)) for n, each in enumerate(scenes)]
+
+
+def mean_and_interval(errors: Floats) -> str:
+    """The mean and its 95% confidence interval. The talkers of one scene are not independent."""
+    each = errors.reshape(len(errors), -1).mean(axis=1)
+    return f"{each.mean():.3f} ± {1.96 * each.std(ddof=1) / np.sqrt(len(each)):.3f}"
+
+
+def summary(errors: Floats) -> list[str]:
+    return [mean_and_interval(errors), f"{np.median(errors):.2f}", f"{np.mean(errors <= 0.3):.0%}"]
+
+
+SUMMARY = ("Mean (m)", "Median (m)", "Within 0.3 m")
+
+
+def verdict(target: str, met: object) -> str:
+    return f"{target}: {'met' if met else '**missed**'}"
