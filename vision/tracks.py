@@ -14,7 +14,7 @@ from .matching import Match
 CARRY_SECONDS = 1.0
 _SIGHTINGS_TO_CARRY = 3  # so that a chance match is not drawn out
 _REACH = 0.4  # metres from where a head was last seen, plus a walk for the time that it is carried
-_WALK = 1.0  # metres a second
+_WALK = 0.6  # metres a second
 _SWAY = 0.2  # metres a second
 
 
@@ -48,8 +48,8 @@ class Tracks:
         for track, match in product(self._tracks, matches):
             distance, unseen = math.dist(track.match.point, match.point), time - track.seen
             lost = unseen > CARRY_SECONDS
-            if distance <= _REACH + 2 * match.sigma + _WALK * min(unseen, CARRY_SECONDS):
-                pairs.append(((lost, distance), track, match))
+            if distance <= _REACH + 2 * match.sigma + (0 if lost else _WALK * unseen):
+                pairs.append((distance + _REACH * lost, track, match))
         free = list(matches)
         for _, track, match in sorted(pairs, key=lambda pair: pair[0]):
             if track.seen < time and match in free:

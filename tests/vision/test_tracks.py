@@ -36,3 +36,7 @@ def test_a_chance_match_is_not_carried():
 
 def test_someone_present_does_not_take_a_lost_id():
     assert follow([[0, 1]] + [[0.7]] * 6 + [[0.45], [0.2]])[-1] == {2: (0.2, False)}
+
+
+def test_a_newcomer_does_not_take_a_lost_neighbours_id():
+    assert follow([[0]] * 3 + [[]] * 5 + [[0.8]])[-1] == {2: (0.8, False)}

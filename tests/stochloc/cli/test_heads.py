@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import soundfile
 
 from stochloc.files.video import open_footage
 from tests.cameras import RIG, photograph, write_stereo, write_video
@@ -13,6 +14,7 @@ from tests.cameras import RIG, photograph, write_stereo, write_video
 POINT = (0.2, -0.1, 1.5)
 VIDEOS, STILLS = ("cam 1.avi", "cam 2.avi"), ("cam 1.png", "cam 2.png")
 CAMERAS = ("--cameras", "rig.yml")
+PLACING = ("--origin", "3,0.5,1.4", "--rotate", "270,0,0")
 
 
 @pytest.fixture(autouse=True)
@@ -25,14 +27,22 @@ def footage(tmp_path, monkeypatch):
 
 
 def test_json_gives_a_line_a_frame_in_the_room(cli):
-    placing = ("--origin", "3,0.5,1.4", "--rotate", "270,0,0")
-    status, out, err = cli("heads", *VIDEOS, *CAMERAS, *placing, "--json")
+    status, out, err = cli("heads", *VIDEOS, *CAMERAS, *PLACING, "--json")
     first, _, last = map(json.loads, out.splitlines())
     assert (status, err) == (0, "")
     assert first == {"file": VIDEOS[0], "design": "heads", "start": 0, "end": 0.1, "talkers": []}
     (head,) = last["talkers"]
     assert [head[axis] for axis in "xyz"] == pytest.approx((3.2, 2.0, 1.5), abs=0.05)
     assert (head["id"], head["predicted"]) == (1, False)
+
+
+def test_the_output_feeds_separate(cli):
+    for camera, still in zip(RIG, STILLS, strict=True):
+        cv2.imwrite(still, photograph(camera, [(-0.4, 0, 1.8), (0.4, 0, 1.6)]))
+    Path("heads.jsonl").write_text(cli("heads", *STILLS, *CAMERAS, *PLACING, "--json")[1])
+    soundfile.write("a.wav", np.random.default_rng(0).normal(0, 0.1, (8000, 4)), 8000)
+    assert cli("separate", "a.wav", "--positions", "heads.jsonl", "-o", "out")[0] == 0
+    assert sorted(path.stem for path in Path("out").glob("*.wav")) == ["talker1", "talker2"]
 
 
 def test_stills_are_drawn_on(cli):
