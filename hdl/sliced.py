@@ -93,7 +93,7 @@ class Argmax(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        survivors = Const(-1, self._lanes)
+        survivors = Const((1 << self._lanes) - 1)
         best: list[Value] = []
         for plane in reversed(list(self.counts)):
             ones = _wire(m, survivors & plane)

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from .inferring import infer as infer
     from .locating import Block as Block
     from .locating import locate as locate
+    from .places import Place as Place
+    from .separating import Separation as Separation
+    from .separating import separate as separate
     from .simulating import scene as scene
     from .sweeping import sweep as sweep
     from .tracking import Talker as Talker
@@ -33,7 +36,9 @@ _HOMES = {
     "CheckFailed": "eda.errors",
     "InputError": "golden.errors",
     "PAPER_ROOM": "golden.room",
+    "Place": "places",
     "Room": "golden.room",
+    "Separation": "separating",
     "Talker": "tracking",
     "ToolError": "eda.errors",
     "check_wiring": "wiring",
@@ -42,6 +47,7 @@ _HOMES = {
     "load_room": "files.room_file",
     "locate": "locating",
     "scene": "simulating",
+    "separate": "separating",
     "sweep": "sweeping",
     "synthesize": "costing",
 }

@@ -10,7 +10,7 @@ import argparse
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -50,13 +50,22 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command. Bad input exits 2; a failed check or tool exits 1."""
+    """Run one command, and give its exit status."""
+
+    def command() -> None:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        args.run(args)
+
+    return guarded(command)
+
+
+def guarded(command: Callable[[], None]) -> int:
+    """Run `command` with progress shown. Bad input gives 2; a failed check or tool gives 1."""
     # As an exception, a kill unwinds like Ctrl-C: tools stop and half-written outputs go.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        args = _parse(sys.argv[1:] if argv is None else argv)
         with showing_progress():
-            args.run(args)
+            command()
     except InputError as error:
         return _fail(error, 2)
     except (ToolError, CheckFailed) as error:

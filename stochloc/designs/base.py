@@ -6,10 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.results import BLOCK_SECONDS, BlockResult
 from stochloc.golden.room import Room
+
+if TYPE_CHECKING:
+    from stochloc.synth.hardware import Hardware
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,3 +67,7 @@ class Design(ABC):
     @abstractmethod
     def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
         """Fill `folder` with the Verilog, and with test vectors made from `blocks`."""
+
+    def hardware(self, blocks: Sequence[Floats]) -> Hardware:
+        """The Verilog, and its work on consecutive `blocks`, for area, speed and power."""
+        raise NotImplementedError

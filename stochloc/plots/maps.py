@@ -33,7 +33,7 @@ class MapPlot:
                 self._best = block
 
     def save(self, truth: Floats | None) -> None:
-        figure = Figure(figsize=(13, 3.9), layout="constrained")
+        figure = Figure(figsize=(13, 4.2), layout="compressed")
         *frame_axes, fused_axes = figure.subplots(1, _FRAMES_SHOWN + 1, sharex=True, sharey=True)
         if self._best:
             posteriors = self._best.arrays["posteriors"]
