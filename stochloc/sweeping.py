@@ -129,14 +129,14 @@ def scene_errors(design: Design, scenes: Sequence[Scene]) -> Floats:
     """The bit-true model's mean error in each scene, in metres, told how many talk."""
     errors = []
     for scene in scenes:
-        blocks = [_block(design, scene)]
-        (result,) = design.locate(blocks, Run(talkers=len(scene.positions)))
+        (result,) = design.locate([scene_block(design, scene)], Run(talkers=len(scene.positions)))
         found = design.candidates[[pick.line for pick in result.picks]]
         errors.append(position_errors(scene.positions, found).mean())
     return np.array(errors)
 
 
-def _block(design: Design, scene: Scene) -> Floats:
+def scene_block(design: Design, scene: Scene) -> Floats:
+    """The scene at the design's sample rate, shape (block_samples, microphones)."""
     # A scene has a channel for each microphone, whatever channels the room's recordings have.
     room = replace(design.room, channels=None)
     block, _ = next(split_blocks(array_recording(scene.audio, scene.rate, room), design))
@@ -172,7 +172,7 @@ def _checkpoints(
 def _evaluate(study: _Study, at: int, varied: Mapping[str, object]) -> tuple[int, _Figures]:
     design = make_design(study.design, study.room, {**study.settings, **varied})
     errors = scene_errors(design, study.scenes)
-    blocks = [_block(design, scene) for scene in study.scenes[: study.blocks]]
+    blocks = [scene_block(design, scene) for scene in study.scenes[: study.blocks]]
     report = measure(design.hardware(blocks), study.library)
     return at, {
         "error_m": float(errors.mean()),

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from .cells import Library
+from .jit import compiled
 from .mapping import Mapped
 from .netlist import Indices, Module
 
@@ -83,7 +83,8 @@ def pin_loads(module: Module, library: Library) -> NDArray[np.float64]:
     capacitances = np.zeros((len(library.cells) + 1, module.fanin.shape[1]))
     for place, cell in enumerate(library.cells):
         capacitances[place, : len(cell.inputs)] = [pin.capacitance for pin in cell.inputs]
-    loads = np.bincount(module.fanin.ravel(), capacitances[module.driver].ravel(), module.nets)
+    loads = np.zeros(module.nets)
+    np.add.at(loads, module.fanin, capacitances[module.driver])
     for port in (port for memory in module.memories for port in memory.ports):
         nets = [*port.address, *np.unique(port.enable), *(port.data if port.writes else ())]
         np.add.at(loads, nets, library.flip_flop.inputs[0].capacitance)
@@ -91,7 +92,7 @@ def pin_loads(module: Module, library: Library) -> NDArray[np.float64]:
     return loads
 
 
-@njit(cache=True)
+@compiled
 def sources_first(starts: Indices, sources: Indices) -> Indices:
     """The items in depth-first order, each after `sources[starts[i] : starts[i + 1]]`.
 

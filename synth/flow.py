@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,10 +51,12 @@ def measure(
             costs[memory.name] = _memory_cost(memory, part.instances, phases, blocks)
 
     cycles = sum(phase.cycles for phase in phases.values())
+    total = replace(combined(list(costs.values())), instances=1)
     report = Report(
-        **vars(combined(list(costs.values()))) | {"instances": 1},
+        **vars(total),
         library=library.name,
         voltage_v=library.voltage,
+        seconds=hardware.seconds,
         clock_hz=hardware.clock_hz or cycles / hardware.seconds,
         clock_stops=hardware.clock_hz is None,
         cycles_by_phase={name: phase.cycles / blocks for name, phase in phases.items()},

@@ -9,9 +9,10 @@ from __future__ import annotations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
+
+from .jit import lean
 
 Words: TypeAlias = NDArray[np.uint64]
 Counts: TypeAlias = NDArray[np.int64]
@@ -65,7 +66,7 @@ class Tally(NamedTuple):
     accesses: Counts
 
 
-@njit(cache=True, _nrt=False, forceinline=True)
+@lean
 def _ones(word: np.uint64) -> np.int64:
     word -= (word >> _ONE) & np.uint64(0x5555555555555555)
     pairs = np.uint64(0x3333333333333333)
@@ -74,7 +75,7 @@ def _ones(word: np.uint64) -> np.int64:
     return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
-@njit(cache=True, _nrt=False, forceinline=True)
+@lean
 def _store(program: Program, state: State, word: np.uint64, value: np.uint64) -> np.uint64:
     """Change a word and mark its readers stale. Returns the first block that has become stale."""
     state.values[word] = value
@@ -87,13 +88,13 @@ def _store(program: Program, state: State, word: np.uint64, value: np.uint64) ->
     return first
 
 
-@njit(cache=True, _nrt=False, forceinline=True)
+@lean
 def _two_inputs(rows: Words, row: np.uint32, at: int, a: np.uint64, b: np.uint64) -> np.uint64:
     low, high = rows[row, at] ^ a & rows[row, at + 1], rows[row, at + 2] ^ a & rows[row, at + 3]
     return np.uint64(low ^ b & high)
 
 
-@njit(cache=True, _nrt=False, forceinline=True)
+@lean
 def _evaluate(program: Program, values: Words, word: np.uint64) -> np.uint64:
     gates, rows, terms = program.gates, program.functions, program.terms
     row = gates[word, 0]
@@ -110,7 +111,7 @@ def _evaluate(program: Program, values: Words, word: np.uint64) -> np.uint64:
     return np.uint64(low ^ d & high)
 
 
-@njit(cache=True, _nrt=False)
+@lean
 def settle(program: Program, state: State) -> None:
     """Evaluate stale words, lowest first, until none is left."""
     block, blocks = np.uint64(0), np.uint64(len(state.stale))
@@ -126,7 +127,7 @@ def settle(program: Program, state: State) -> None:
             block = min(block, _store(program, state, word, value))
 
 
-@njit(cache=True, _nrt=False)
+@lean
 def drive(program: Program, state: State, words: Places, bits: NDArray[np.uint8]) -> None:
     """Set inputs of the chip."""
     for at, word in enumerate(words):
@@ -134,7 +135,7 @@ def drive(program: Program, state: State, words: Places, bits: NDArray[np.uint8]
             _store(program, state, np.uint64(word), np.uint64(bits[at]))
 
 
-@njit(cache=True, _nrt=False)
+@lean
 def _count_toggles(state: State, toggles: Counts) -> None:
     for block, touched in enumerate(state.touched):
         while touched:
@@ -145,7 +146,7 @@ def _count_toggles(state: State, toggles: Counts) -> None:
         state.touched[block] = 0
 
 
-@njit(cache=True, _nrt=False)
+@lean
 def _sample(program: Program, state: State) -> tuple[int, bool]:
     """Write the memories, and list in `pending` the words that the clock's edge changes.
 
@@ -163,7 +164,7 @@ def _sample(program: Program, state: State) -> tuple[int, bool]:
                 changes += flips != 0
     for port in range(len(program.ports)):
         writes, first, size, address_bits, width, pin = program.ports[port]
-        address = 0
+        address = np.int64(0)
         for bit in range(address_bits):
             address |= np.int64(values[pins[pin + bit]] & _ONE) << bit
         enable, row = pin + address_bits, first + address * width
@@ -178,7 +179,7 @@ def _sample(program: Program, state: State) -> tuple[int, bool]:
     return changes, written
 
 
-@njit(cache=True, _nrt=False)
+@lean
 def _count_cycles(program: Program, values: Words, tally: Tally, cycles: int) -> None:
     for at, clock in enumerate(program.clocks):
         tally.pulses[at] += cycles * _ones(values[clock])
@@ -188,7 +189,7 @@ def _count_cycles(program: Program, values: Words, tally: Tally, cycles: int) ->
             tally.accesses[port] += cycles * np.int64(values[program.pins[pin]] & _ONE)
 
 
-@njit(cache=True, _nrt=False)
+@lean
 def run(program: Program, state: State, tally: Tally, cycles: int, until: Words) -> int:
     """Run `cycles` cycles, or until a bit in `until`, rows of (word, lane), is high.
 

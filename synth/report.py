@@ -47,7 +47,7 @@ class Cost:
 
 @dataclass(frozen=True, kw_only=True)
 class Report(Cost):
-    """A whole chip. `clock_hz` is the clock that its power assumes.
+    """A whole chip, over `seconds` of sound. `clock_hz` is the clock that its power assumes.
 
     If `clock_stops`, that is the slowest clock that keeps up, and a faster one stops when the
     block is done.
@@ -55,6 +55,7 @@ class Report(Cost):
 
     library: str
     voltage_v: float
+    seconds: float
     clock_hz: float
     clock_stops: bool
     cycles_by_phase: Mapping[str, float]

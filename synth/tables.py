@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from stochloc.golden.arrays import Floats
 
 from .cells import Table
+from .jit import compiled, lean
 
 
 class Tables(NamedTuple):
@@ -33,7 +33,7 @@ def stack(tables: Sequence[Table]) -> Tables:
     return Tables(slews, loads, values)
 
 
-@njit(cache=True, _nrt=False, forceinline=True)
+@lean
 def _locate(axes: Floats, table: int, point: float) -> tuple[int, float]:
     at = 0
     while point > axes[table, at + 1] and axes[table, at + 2] < np.inf:
@@ -41,7 +41,7 @@ def _locate(axes: Floats, table: int, point: float) -> tuple[int, float]:
     return at, (point - axes[table, at]) / (axes[table, at + 1] - axes[table, at])
 
 
-@njit(cache=True, _nrt=False, forceinline=True)
+@lean
 def look_up(tables: Tables, table: int, slew: float, load: float) -> float:
     """Interpolate bilinearly in one table, and extrapolate beyond its edges."""
     row, down = _locate(tables.slews, table, slew)
@@ -53,7 +53,7 @@ def look_up(tables: Tables, table: int, slew: float, load: float) -> float:
     return float((1 - down) * near + down * far)
 
 
-@njit(cache=True)
+@compiled
 def _sum_tables(tables: Tables, slews: Floats, loads: Floats) -> Floats:
     total = np.zeros(len(slews))
     for at in range(len(slews)):

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from stochloc.eda.errors import ToolError
@@ -18,6 +17,7 @@ from stochloc.golden.arrays import Floats
 
 from .cells import BUFFER, DATA, MAX_INPUTS, TRIGGER, Cell, Kind, Library
 from .circuit import Circuit, Part, pin_loads, sources_first
+from .jit import compiled
 from .netlist import NO_CELL, Indices, of_kind
 from .tables import Tables, look_up, mean_of, stack
 
@@ -154,7 +154,7 @@ def _propagate(
     return arrival, slew
 
 
-@njit(cache=True)
+@compiled
 def _sweep(
     order: Indices,
     driver: Indices,

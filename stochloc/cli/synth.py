@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         design.hardware(blocks), library, clock_gating=not args.no_clock_gating, flat=args.flat
     )
     if args.json:
-        show(json.dumps({"design": design.name, "blocks": len(blocks), **report.as_json()}))
+        show(json.dumps({"design": design.name, **report.as_json()}))
     else:
         show(describe(design.name, report))
 
@@ -75,7 +75,8 @@ def describe(design: str, report: Report) -> str:
     clock = quantity(report.clock_hz, "Hz")
     return "\n".join(
         [
-            f"{design} on {report.library} at {report.voltage_v:g} V",
+            f"{design} on {report.library} at {report.voltage_v:g} V, "
+            f"from {report.seconds:.3g} s of sound",
             "",
             *table,
             "",

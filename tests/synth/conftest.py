@@ -56,7 +56,7 @@ def round_liberty(*, ns=1.0, pf=1.0, nw=1.0, units=("1ns", "1,pf", "1nW"), clock
     cells = [
         gate("INV", 10, "A'", "negative", {"A": (0.03, 0.01)}),
         gate("BUF", 20, "A", "positive", {"A": (0.05, 0.05)}),
-        gate("NAND", 20, "!(A B)", "negative", {"A": (0.1, 0.1), "B": (0.4, 0.4)}),
+        gate("NAND", 20, "!(A B)", "negative", {"A": (0.01, 0.01), "B": (0.04, 0.04)}),
         gate("AND", 25, "A & B", "positive", {"A": (0.1, 0.1), "B": (0.1, 0.1)}),
         cell("DFF", 100, 'ff(IQ, IQN) { next_state : "D"; clocked_on : "CK"; }', *storage),
         cell("LAT", 50, 'latch(IQ, IQN) { data_in : "D"; enable : "CK"; }', *storage),

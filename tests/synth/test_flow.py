@@ -58,7 +58,7 @@ def test_a_gate_is_charged_by_the_table_of_the_input_that_moves(round_library):
         return cost(verilog, round_library, drive).energy_by_kind_j["internal"] * 1e12
 
     energies = sorted([internal_energy("a", "b"), internal_energy("b", "a")])
-    assert energies == approx([10 * (10 * 0.1 + 0.4) / 11, 10 * (10 * 0.4 + 0.1) / 11])
+    assert energies == approx([10 * (10 * 0.01 + 0.04) / 11, 10 * (10 * 0.04 + 0.01) / 11])
 
 
 def load_once(chip):
