@@ -25,7 +25,7 @@ _HEIGHT_SPREAD = 0.1
 #: The error in a path difference for one talker, in metres: in a dry room, and for each second
 #: of RT60.
 _DRY_NOISE = 0.0005
-_ECHO_NOISE = 0.03
+_ECHO_NOISE = 0.025
 
 
 @dataclass(frozen=True, kw_only=True)

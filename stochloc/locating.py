@@ -74,6 +74,7 @@ def locate_blocks(
     require_known(run.on, BACK_ENDS, "back end")
     if run.talkers is not None:
         require_range("the number of talkers", run.talkers, 1, MAX_TALKERS)
+    block_seconds = design.block_samples / design.sample_rate
     everyone = tuple(range(len(design.room.microphones)))
     monitor = None if trust_wiring else Monitor(design.room, design.sample_rate)
     tracker, numbers = Tracker(design, counting=run.talkers is None), count()
@@ -82,7 +83,7 @@ def locate_blocks(
 
     def inspected() -> Iterator[tuple[Floats, float, Repair]]:
         for block, seconds in split_blocks(recording, design):
-            heard = block[: round(seconds / BLOCK_SECONDS * len(block))]
+            heard = block[: round(seconds * design.sample_rate)]
             try:
                 yield block, seconds, monitor.inspect(heard) if monitor else Repair(everyone)
             except InputError as error:
@@ -105,7 +106,7 @@ def locate_blocks(
     for kept, blocks in groupby(inspected(), key=lambda each: each[2].kept):
         tracker.switch(sized_for(kept))
         for result in sized_for(kept).locate(mended(blocks), run):
-            start, (seconds, repair) = next(numbers) * BLOCK_SECONDS, pending.popleft()
+            start, (seconds, repair) = next(numbers) * block_seconds, pending.popleft()
             yield Block(
                 start=start,
                 end=start + seconds,
@@ -126,6 +127,6 @@ def split_blocks(recording: Recording, design: Design) -> Iterator[tuple[Floats,
     for block in regroup(recording.resampled(design.sample_rate), size):
         if 2 * len(block) >= size:
             enough = True
-            yield np.pad(block, ((0, size - len(block)), (0, 0))), BLOCK_SECONDS * len(block) / size
+            yield np.pad(block, ((0, size - len(block)), (0, 0))), len(block) / design.sample_rate
     if not enough:
         raise InputError(f"{recording.name} is too short: it takes {BLOCK_SECONDS / 2} s to locate")

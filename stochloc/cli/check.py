@@ -34,10 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from stochloc.coverage import estimate_error
     from stochloc.files.audio import open_recording
+    from stochloc.plots import require_picture
     from stochloc.wiring.spot import best_spot, check_recording
 
     if (args.recording is None) != (args.at is None):
         raise InputError("to check the wiring, give both a recording and --at X,Y of its talker")
+    if args.plot:
+        require_picture(args.plot)
     design, report = design_from(args), None
     if args.recording:
         with open_recording(args.recording, None) as recording:

@@ -33,11 +33,15 @@ _MAX_CLIP_SECONDS = 60
 
 @dataclass(frozen=True)
 class Recording:
-    """Audio that is read once, in `chunks` of shape (samples, microphones), full scale 1."""
+    """Audio that is read once, in `chunks` of shape (samples, microphones), full scale 1.
+
+    `seconds` is its length, where that is known beforehand.
+    """
 
     name: str
     rate: float
     chunks: Iterator[Floats]
+    seconds: float | None = None
 
     def resampled(self, rate: float) -> Iterator[Floats]:
         """The chunks at another sample rate, with no delay."""
@@ -72,7 +76,8 @@ def open_recording(path: str | PathLike[str], room: Room | None) -> Iterator[Rec
                 hint = "; if it was saved from a pipe, give it on standard input, as `-`"
                 holds_more = file.stat().st_size > _HEADER_BYTES
                 raise InputError(f"{name} reads as zero frames of audio{hint * holds_more}")
-            yield _recording(name, sound.samplerate, sound.channels, _read(sound, name), room)
+            chunks, rate = _read(sound, name), sound.samplerate
+            yield _recording(name, rate, sound.channels, chunks, room, sound.frames)
 
 
 def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recording:
@@ -85,7 +90,7 @@ def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recordi
     scale = 2.0 ** (1 - 8 * samples.itemsize) if samples.dtype.kind == "i" else 1.0
     step = _CHUNK_SAMPLES
     chunks = (samples[at : at + step].astype(float) * scale for at in range(0, len(samples), step))
-    return _recording("the audio", rate, samples.shape[1], chunks, room)
+    return _recording("the audio", rate, samples.shape[1], chunks, room, len(samples))
 
 
 def regroup(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
@@ -176,7 +181,12 @@ def _columns(name: str, channels: int, room: Room) -> list[int]:
 
 
 def _recording(
-    name: str, rate: float, channels: int, chunks: Iterator[Floats], room: Room | None
+    name: str,
+    rate: float,
+    channels: int,
+    chunks: Iterator[Floats],
+    room: Room | None,
+    frames: int = 0,
 ) -> Recording:
     require_range(f"the sample rate of {name}", rate, 1000, 768_000)
     require_range(f"the number of channels in {name}", channels, 1, _MAX_CHANNELS)
@@ -192,4 +202,4 @@ def _recording(
         if empty:
             raise InputError(f"{name} reads as zero frames of audio")
 
-    return Recording(name, rate, checked())
+    return Recording(name, rate, checked(), frames / rate or None)

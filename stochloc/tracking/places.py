@@ -10,15 +10,16 @@ from functools import lru_cache
 import numpy as np
 
 from stochloc.designs.base import Design
-from stochloc.golden.arrays import Floats
+from stochloc.golden.arrays import Bools, Floats
+from stochloc.golden.room import Room
 
 from .array import Array
 
 #: The error of a good pick in a pair's path difference, in metres: a fixed part, and a share of
 #: the pair's spacing. A rough pick is `_ROUGH` times worse.
-PATH_NOISE = 0.002
+PATH_NOISE = 0.001
 SPACING_NOISE = 0.004
-_ROUGH = 3.5
+_ROUGH = 3.0
 
 #: A walking talker's step in one block, along each axis, in metres.
 _STEP = 0.45
@@ -70,7 +71,8 @@ class Places:
             return points
         images = self.array.reflect(points)
         behind = (images - points) @ self.array.normal > 1e-6
-        return np.where((behind & self._possible(images))[..., None], images, points)
+        allowed = behind & (self._inside(images) | self.directions)
+        return np.where(allowed[..., None], images, points)
 
     def mirror_of(self, point: Floats) -> Floats | None:
         """The other place that sounds like `point`, if a talker could be there."""
@@ -120,11 +122,14 @@ class Places:
         room = self.array.room
         return np.insert(points, 2, room.centre[2] if self.directions else room.height, axis=-1)
 
-    def _possible(self, points: Floats) -> Floats:
-        return np.asarray(self.directions | self._inside(points))
-
-    def _inside(self, points: Floats) -> Floats:
+    def _inside(self, points: Floats) -> Bools:
         return np.asarray(np.all((points >= 0) & (points <= self.array.room.size[:2]), axis=-1))
+
+
+@lru_cache(maxsize=4)
+def places_for(room: Room, pairs: tuple[tuple[int, int], ...], directions: bool) -> Places:
+    """Recordings made in one room share its places."""
+    return Places(Array(room, pairs), directions)
 
 
 def _walking_kernel(points: Floats) -> Floats:

@@ -11,12 +11,13 @@ from stochloc.golden.arrays import Floats
 from .places import Places
 
 #: The chances in each block that a still talker sets off, and that a walking one stops.
-SETS_OFF = 0.02
+SETS_OFF = 0.03
 STOPS = 0.15
 WALKING_AT_FIRST = 0.3
 #: A talker who has been silent for this many blocks is remembered where they were.
 BLOCKS_TO_REST = 3
 _ESTABLISHED_HITS = 2.5
+_RECENT_HITS = 4
 _PEAK_RADIUS = 0.6
 
 
@@ -25,6 +26,7 @@ class Sighting:
     """A pick at `point`, and the belief that it alone gives: `evidence`.
 
     `near` is the part of that belief in which the pick is about right; it sums to `trust`.
+    `sigma` is its uncertainty, and `blur` what the geometry alone would leave, in metres.
     """
 
     score: float
@@ -32,13 +34,15 @@ class Sighting:
     evidence: Floats
     near: Floats
     trust: float
+    sigma: float
+    blur: float
 
 
 class Track:
     """A Bayes filter over the places, in two modes: standing still and walking.
 
     `real` is the chance that there is such a talker, and `hits` counts the picks that bore it out.
-    `id` is None until the track has been reported.
+    `usual` is the `sigma` and `blur` of its recent picks. `id` is None until it is reported.
     """
 
     def __init__(self, sighting: Sighting, real: float) -> None:
@@ -49,6 +53,7 @@ class Track:
         self.id: int | None = None
         self.real = real
         self.hits = real
+        self.usual = np.array([sighting.sigma, sighting.blur])
         self.silent_blocks = 0
 
     @property
@@ -74,6 +79,8 @@ class Track:
         self.belief = self._still + self._walking
         self.real += (1 - self.real) * borne_out * sighting.trust
         self.hits += borne_out
+        share = borne_out / min(self.hits, _RECENT_HITS)
+        self.usual = self.usual ** (1 - share) * np.power((sighting.sigma, sighting.blur), share)
         if borne_out > 0.5:
             self.silent_blocks = 0
         if self._only_point is not None and not np.array_equal(sighting.point, self._only_point):

@@ -10,10 +10,10 @@ from stochloc.designs.base import Design
 from stochloc.golden.arrays import Floats
 from stochloc.golden.results import BlockResult, Pick
 
-from .array import Array
-from .places import Places, gives_directions
+from .places import Places, gives_directions, places_for
 from .talker import Mirror, Talker
 from .track import BLOCKS_TO_REST, Sighting, Track
+from .trust import Trust
 
 MAX_TRACKS = 16
 
@@ -21,16 +21,13 @@ MAX_TRACKS = 16
 #: was heard just now.
 NEWCOMER = 0.15
 RESTING = 0.5
-NOBODY = 0.2
+NOBODY = 0.05
 #: A track that is less likely real than this is forgotten; silence wears a young one down.
 _UNLIKELY = 0.02
-FADING = 0.6
+FADING = 0.4
 _COVERED = 0.68
-
-
-def chances(score: float) -> Floats:
-    """How likely a pick with this score is good, rough, half right or stray."""
-    return np.array([0.6, 0.2, 0.15, 0.05], np.float32)
+#: Echoes mislead every block alike, so many picks are not much surer than one.
+SETTLES_TO = 0.8
 
 
 class Tracker:
@@ -43,6 +40,7 @@ class Tracker:
     def __init__(self, design: Design, *, counting: bool = True) -> None:
         self._counting = counting
         self._candidates, self._places = design.candidates, _places(design)
+        self._trust = Trust(design)
         self._whole_array = self._places.array
         self._tracks: list[Track] = []
         self._issued = 0
@@ -53,14 +51,17 @@ class Tracker:
         if design.candidates is self._candidates:
             return
         before, self._places, self._candidates = self._places, _places(design), design.candidates
+        self._trust = Trust(design)
         if before.directions != self._places.directions:
             self._tracks.clear()
 
     def update(self, result: BlockResult, *, doubtful: bool = False) -> tuple[Talker, ...]:
         """The talkers of the next block, in the order of its picks.
 
-        The picks of a `doubtful` block are reported, but as no better than a guess.
+        The picks of a `doubtful` block, or of one in which the chip found a microphone dead, are
+        reported as no better than a guess.
         """
+        doubtful = doubtful or bool(result.dead)
         for track in self._tracks:
             track.predict(self._places)
         sightings = [self._sighting(pick) for pick in result.picks]
@@ -81,13 +82,17 @@ class Tracker:
     def _sighting(self, pick: Pick) -> Sighting:
         point = self._places.place_of(self._candidates[pick.line])
         beliefs = self._places.explanations(*point.tolist())
-        weights = chances(pick.score)
+        weights = self._trust.chances(pick.score)
+        evidence, distances = weights @ beliefs, self._places.distances(point)
+        within_cell = self._places.spacing / 2.5
         return Sighting(
             score=pick.score,
             point=point,
-            evidence=weights @ beliefs,
+            evidence=evidence,
             near=weights[:2] @ beliefs[:2],
             trust=float(weights[:2].sum()),
+            sigma=math.hypot(_covering(distances, evidence), within_cell),
+            blur=math.sqrt(beliefs[0] @ distances**2 + within_cell**2),
         )
 
     def _owners(self, sightings: list[Sighting]) -> list[tuple[Track | None, float]]:
@@ -136,14 +141,14 @@ class Tracker:
         point = track.estimate(places)
         distances = places.distances(point)
         belief = np.ones_like(track.belief) if doubtful else track.belief
-        # Echoes mislead every block alike, so no number of picks is much surer than one good one.
-        own = math.sqrt(sighting.near @ places.distances(sighting.point) ** 2 / sighting.trust)
+        usual_sigma, usual_blur = track.usual.tolist()
         sigma = math.hypot(_covering(distances, belief), places.spacing / 2.5)
-        sigma = max(sigma, 0.5 * own)
+        overruled = sighting.trust * math.dist(point, sighting.point) / 2
+        sigma = max(sigma, SETTLES_TO * usual_sigma, overruled)
         reach = math.dist(point, array.room.centre[:2])
         turns = array.turns(places.azimuths, np.float32(array.azimuths(point)))
-        blur = math.degrees(math.atan2(places.spacing / 3, reach))
-        ranged = not places.directions and (reach < 4 * array.aperture or own < 0.4 * reach)
+        least = SETTLES_TO * usual_sigma if places.directions else places.spacing / 3
+        ranged = not places.directions and (reach < 4 * array.aperture or usual_blur < 0.2 * reach)
         viewpoint = self._whole_array if ranged else array
 
         def seen(place: Floats) -> tuple[float | None, float | None, float]:
@@ -159,13 +164,13 @@ class Tracker:
             score=sighting.score,
             sigma=sigma if ranged else None,
             azimuth=azimuth,
-            azimuth_sigma=math.hypot(_covering(turns, belief), blur),
+            azimuth_sigma=max(_covering(turns, belief), math.degrees(math.atan2(least, reach))),
             mirror=None if image is None else Mirror(*seen(image)),
         )
 
 
 def _places(design: Design) -> Places:
-    return Places(Array(design.room, design.pairs), gives_directions(design))
+    return places_for(design.room, tuple(design.pairs), gives_directions(design))
 
 
 def _covering(distances: Floats, belief: Floats) -> float:

@@ -109,13 +109,13 @@ def strangers(room: Room, agreement: Floats) -> list[tuple[int, int]]:
     return [(a, b) for a, b in np.argwhere(odd | odd.T).tolist() if a < b]
 
 
-def better_swaps(room: Room, correlations: Floats) -> list[tuple[int, int]]:
-    """The swaps of two channels that explain the delays far better than the wiring as given."""
+def better_swaps(room: Room, correlations: Floats) -> tuple[Verdict, list[tuple[int, int]]]:
+    """The swaps of two channels that explain the delays better than the wiring as given."""
     delays, count = room_delays(room), len(room.microphones)
     fit = Fit(delays, np.abs(correlations))  # blind to polarity, which is judged afterwards
     ceiling, as_given = fit.ceiling[delays.first, delays.second].sum(), fit.best(range(count))
-    if as_given.sum() > (1 - 0.5 / count) * ceiling:
-        return []
+    if as_given.sum() > (1 - 0.4 / count) * ceiling:
+        return Verdict.SOUND, []
     each = np.bincount(delays.first, as_given, count) + np.bincount(delays.second, as_given, count)
     gains = {}
     for a, b in combinations(sorted(np.argsort(each)[:_SUSPECTS].tolist()), 2):
@@ -126,7 +126,8 @@ def better_swaps(room: Room, correlations: Floats) -> list[tuple[int, int]]:
             moved = np.isin(delays.first, (a, b)) | np.isin(delays.second, (a, b))
             gains[a, b] = (swapped.sum() - as_given.sum()) / swapped[moved].sum()
     best = max(gains.values(), default=0)
-    return [pair for pair, gain in gains.items() if best > 0.3 and gain > 0.8 * best]
+    verdict = Verdict.FAULT if best > 0.3 else Verdict.DOUBTFUL if best > 0.15 else Verdict.SOUND
+    return verdict, [pair for pair, gain in gains.items() if gain > 0.8 * best]
 
 
 def inverted(room: Room, agreement: Floats, correlations: Floats) -> Bools:

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from .hearing import Hearing, Levels
 _JUDGED_AT = (1, 2, 4, 8)
 _ROUND_BLOCKS = 256
 _BLOCKS_TO_RECOVER = 8
+_REMEDY = "record one talker at a known spot, and `stochloc check REC --at X,Y` gives the channels"
+
+_Pairs: TypeAlias = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ class Monitor:
         self._voiced = 0
         self._dead_for = np.zeros(count, int)
         self._copies: dict[tuple[int, int], Verdict] = {}
+        self._suspected: str | None = None
         self._inverted = np.zeros(count, bool)
 
     def inspect(self, block: Floats) -> Repair:
@@ -77,7 +82,10 @@ class Monitor:
         flipped = [f"{self._name([mic])} is inverted" for mic in kept if self._inverted[mic]]
         signs = tuple(-1 if self._inverted[mic] else 1 for mic in kept)
         twins = [f"{self._name(pair)} may be duplicated" for pair in self._judged(Verdict.DOUBTFUL)]
-        return Repair(kept, signs, (*lost, *twins, *flipped), doubtful=bool(twins))
+        # Two talkers can mimic a swap for a block or two, so a suspicion is named only if it lasts.
+        lasting = [self._suspected] if self._suspected and self._voiced >= _JUDGED_AT[-1] else []
+        doubtful = bool(twins or self._suspected)
+        return Repair(kept, signs, (*lost, *twins, *lasting, *flipped), doubtful)
 
     def _find_copies(self, block: Floats, levels: Levels) -> None:
         count = block.shape[1]
@@ -94,7 +102,7 @@ class Monitor:
             for pair in open_cases:
                 self._copies[pair] = faults.judge_copy(self._room, hearing, pair, pairs)
 
-    def _judged(self, verdict: Verdict) -> list[tuple[int, int]]:
+    def _judged(self, verdict: Verdict) -> _Pairs:
         return [pair for pair, given in self._copies.items() if given is verdict]
 
     def _survivors(self) -> tuple[tuple[int, ...], list[str]]:
@@ -124,17 +132,23 @@ class Monitor:
         correlations = self._hearing.correlations(kept, faults.room_delays(room).reach)
         if self._swaps:
             odd = faults.strangers(room, agreement)
-            swaps = faults.better_swaps(room, correlations) if odd or not rounds else []
-            if swaps or odd:
-                names = [self._name(kept[mic] for mic in pair) for pair in swaps or odd]
-                sign = (
-                    "seem to be swapped" if swaps else "sound like neighbours, so two are swapped"
-                )
-                raise InputError(
-                    f"{(', or ' if swaps else ', and ').join(names)} {sign}; record one talker at"
-                    " a known spot, and `stochloc check REC --at X,Y` will give the right channels"
-                )
+            if odd or not rounds or self._suspected:
+                self._judge_swaps(kept, odd, *faults.better_swaps(room, correlations))
         self._inverted[list(kept)] = faults.inverted(room, agreement, correlations)
+
+    def _judge_swaps(
+        self, kept: tuple[int, ...], odd: _Pairs, verdict: Verdict, swaps: _Pairs
+    ) -> None:
+        def names(pairs: _Pairs) -> list[str]:
+            return [self._name(kept[mic] for mic in pair) for pair in pairs]
+
+        if verdict is Verdict.FAULT:
+            raise InputError(f"{', or '.join(names(swaps))} seem to be swapped; {_REMEDY}")
+        if odd:
+            alike = ", and ".join(names(odd))
+            raise InputError(f"{alike} sound like neighbours, so two are swapped; {_REMEDY}")
+        doubtful = verdict is Verdict.DOUBTFUL
+        self._suspected = f"{', or '.join(names(swaps))} may be swapped" if doubtful else None
 
     def _name(self, microphones: Iterable[int]) -> str:
         *most, last = (str(self._channels[mic]) for mic in microphones)

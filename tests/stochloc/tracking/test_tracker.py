@@ -1,0 +1,106 @@
+import json
+import math
+from itertools import pairwise
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from stochloc.golden.results import BlockResult, Pick
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.tracking import Tracker
+from stochloc.tracking.tracker import MAX_TRACKS
+from tests.talking import COMPACT, LINE
+
+A, B = (1.7, 4.9), (4.9, 2.1)
+CLEAR, FAINT = 0.95, 0.4
+
+
+def follow(blocks, room=PAPER_ROOM, counting=True, score=CLEAR):
+    """Each block is a list of (x, y) or (x, y, score); gives the talkers of each."""
+    pairs = [(0, 1), (2, 3)] if room is PAPER_ROOM else list(pairwise(range(len(room.microphones))))
+    design = SimpleNamespace(name="stream", room=room, candidates=room.cells, pairs=pairs)
+    tracker = Tracker(design, counting=counting)
+
+    def pick(x, y, score=score):
+        return Pick(int(np.hypot(*(room.cells[:, :2] - (x, y)).T).argmin()), score)
+
+    return [tracker.update(BlockResult(picks=tuple(pick(*p) for p in each))) for each in blocks]
+
+
+def off(talker, spot):
+    return math.dist((talker.x, talker.y), spot)
+
+
+def test_a_first_block_is_the_machines_picks():
+    [(first, second)] = follow([[A, B]])
+    assert (first.id, second.id) == (1, 2)
+    assert off(first, A) + off(second, B) < 1e-9
+    assert first.azimuth == pytest.approx(math.degrees(math.atan2(4.9 - 1.61, 1.7 - 1.61)))
+    assert "mirror" not in json.loads(json.dumps(first.as_json()))
+
+
+def test_ids_follow_the_place_not_the_order_and_outlast_a_long_silence():
+    blocks = follow([[A, B], [B, A], [A, B], [B], *[[]] * 500, [B, A]])
+    assert [[t.id for t in block] for block in blocks if block] == [
+        [1, 2], [2, 1], [1, 2], [2], [2, 1],
+    ]  # fmt: skip
+
+
+def test_a_clear_newcomer_is_reported_at_once():
+    [newcomer] = follow([[A]] * 8 + [[B]], counting=False)[-1]
+    assert (newcomer.id, off(newcomer, B)) == (2, pytest.approx(0))
+
+
+def test_a_still_talker_settles_through_noise_and_strays():
+    rng, spot = np.random.default_rng(0), (3.0, 4.0)
+    picks = rng.normal(spot, 0.15, (30, 2)).tolist()
+    picks[4::5] = [(x, y, FAINT / 2) for x, y in rng.uniform(0, 6.4, (6, 2))]
+    talkers = [t for (t,) in follow([[p] for p in picks], counting=False, score=FAINT)]
+    assert {talker.id for talker in talkers} == {1}
+    assert max(off(talker, spot) for talker in talkers[10:]) < 0.15
+    assert talkers[-2].sigma < talkers[0].sigma
+
+
+def test_a_walker_keeps_one_id_and_is_not_left_behind():
+    path = [(1.5, 4.5)] * 6 + [(1.5 + 0.6 * n, 4.5 - 0.1 * n) for n in range(1, 7)]
+    talkers = [talker for (talker,) in follow([[spot] for spot in path])]
+    assert {talker.id for talker in talkers} == {1}
+    assert max(map(off, talkers, path)) < 0.3
+
+
+def test_a_faint_stray_is_no_talker_when_counting_but_is_one_when_asked_for():
+    blocks = [[A]] * 6 + [[A, (*B, 0.01)]]
+    assert len(follow(blocks)[-1]) == 1
+    assert len(follow(blocks, counting=False)[-1]) == 2
+
+
+def test_strays_use_up_neither_ids_nor_memory():
+    rng = np.random.default_rng(1)
+    blocks = follow([[A, (*rng.uniform(0, 6.4, 2), 0.01)] for _ in range(600)], counting=False)
+    assert {block[0].id for block in blocks} == {1}
+    assert max(block[1].id for block in blocks) <= MAX_TRACKS
+
+
+def test_sigma_grows_where_the_bearings_are_parallel_and_as_the_score_falls():
+    def sigma(spot, score):
+        return follow([[spot]], score=score)[0][0].sigma
+
+    assert sigma((1.5, 1.7), CLEAR) > 2 * sigma((2.7, 2.7), CLEAR)
+    assert sigma(A, 0.01) > 2 * sigma(A, CLEAR)
+
+
+def test_a_line_of_microphones_reports_the_mirror_and_keeps_to_one_side():
+    (first,), (second,) = follow([[(2.1, 4.5)], [(2.1, 1.5)]], LINE)
+    assert (first.id, first.y) == (second.id, pytest.approx(second.y))
+    assert sorted([first.y, first.mirror.y]) == pytest.approx([1.5, 4.5])
+    assert first.as_json()["mirror"]["x"] == 2.1
+    assert "mirror" in first.describe()
+
+
+def test_a_compact_array_gives_a_direction_across_zero_and_no_range():
+    [talker] = follow([[(5.1, 3.1)], [(5.9, 2.9)], [(5.1, 2.9)], [(5.9, 3.1)]], COMPACT)[-1]
+    assert (talker.id, talker.x, talker.y, talker.sigma) == (1, None, None, None)
+    assert min(talker.azimuth, 360 - talker.azimuth) < 2
+    assert 0 < talker.azimuth_sigma < 15
+    assert "range unknown" in talker.describe()
