@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +54,11 @@ def suites(source: Scenes) -> None:
 
 
 def _best_srp(room: Room, scenes: list[Scene]) -> Floats:
-    """With hindsight: SRP-PHAT under whichever suite's settings do best on these very scenes."""
+    """With hindsight: SRP-PHAT under whichever of several settings do best on these very scenes."""
     peers = [tuned(SrpPhat, suite, room) for suite in SUITES]
-    peers += [SrpPhat(room, peers[-1].settings | {"smear": s, "phat": 1.0}) for s in (0.3, 0.5)]
+    for smear, restore, phat in product((0.3, 0.5), (0.0, 1.0), (0.7, 1.0)):
+        changes = {"smear": smear, "restore": restore, "phat": phat}
+        peers.append(SrpPhat(room, tuned(SrpPhat, "room").settings | changes))
     return min((peer_errors(peer, scenes) for peer in peers), key=np.mean)
 
 

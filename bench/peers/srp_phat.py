@@ -19,6 +19,7 @@ from .base import Peer
 class SrpPhat(Peer):
     """`smear` widens each delay by its spread over the cell, which distant pairs need.
 
+    That lowers the peak, and `restore` says how much of its height to give back.
     A bin is explained where the cosine of its phase error, averaged over the pairs, exceeds
     `explained`. `revisit` finds each talker again without the bins of the others.
     """
@@ -27,6 +28,7 @@ class SrpPhat(Peer):
     CHOICES: ClassVar = {
         "close": (True, False),
         "smear": (0.0, 0.15, 0.3, 0.5),
+        "restore": (0.0, 0.5, 1.0),
         "explained": (0.7, 0.1, 0.2, 0.35, 0.5, 0.85, 0.95),
         "revisit": (False, True),
         "frame": (256, 64, 128, 512, 1024),
@@ -49,6 +51,7 @@ class SrpPhat(Peer):
         wavenumbers = 2 * np.pi * self.hertz / room.sound_speed
         spread = self.settings["smear"] * room.cell * slopes[..., None] * wavenumbers
         steering = np.exp(-1j * paths[..., None] * wavenumbers - spread**2 / 2)
+        steering /= np.abs(steering).mean(axis=-1, keepdims=True) ** self.settings["restore"]
         # As real numbers, the whole map is one matrix product.
         self._steering = steering.astype(np.complex64, order="C").view(np.float32)
 
