@@ -10,7 +10,7 @@ from ..arrays import Bools, Floats, Ints
 from .arithmetic import BitTrue, Exact, Numbers
 from .close_pairs import ClosePairs
 from .geometry import Table
-from .levels import audible_frames, dead_microphones, is_steady
+from .levels import noise_frames, dead_microphones, is_steady
 from .parameters import SAMPLE_BITS, StreamParameters
 from .search import Found, Fusion, frame_scores, search
 from .whitening import Whitener
@@ -33,7 +33,7 @@ class Heard:
 
     evidence: Numbers | None
     counts: Ints | None
-    audible: Bools
+    noise: Bools
     steady: bool
     dead: tuple[int, ...]
 
@@ -65,7 +65,7 @@ class Chip:
         return Heard(
             evidence=self._close.run(whitened.samples) if self._close else None,
             counts=self._wide.run(whitened.samples) if self._wide else None,
-            audible=audible_frames(self.machine, whitened.levels),
+            noise=noise_frames(self.machine, whitened.levels),
             steady=is_steady(self.machine, whitened.levels),
             dead=tuple(np.flatnonzero(dead_microphones(whitened.levels)).tolist()),
         )
@@ -81,6 +81,4 @@ class Chip:
 
     def fusion(self, heard: Heard) -> Fusion:
         scores = self.frame_scores(heard)
-        return Fusion(
-            self.machine, self._arithmetic, self.table, scores, heard.audible, heard.counts
-        )
+        return Fusion(self.machine, self._arithmetic, self.table, scores, heard.noise, heard.counts)

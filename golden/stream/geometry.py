@@ -14,7 +14,7 @@ from ..arrays import Floats, Ints
 from ..errors import InputError, require_range
 from ..room import Room
 from ..settings import parse_settings
-from .parameters import PRIOR_BITS, WORD_SAMPLES, Pair, StreamParameters
+from .parameters import PRIOR_BITS, USUAL_PRIOR, WORD_SAMPLES, Pair, StreamParameters
 
 #: An array narrower than this, in metres, gives directions and not positions.
 COMPACT = 0.35
@@ -26,10 +26,17 @@ DIRECTION_RANGE = 2.0
 
 _AZIMUTHS = np.radians(np.arange(0, 360, 3))
 _ELEVATIONS = np.radians([0, 15, 30, 45, 60])
-_MAX_CLOSE_PAIRS = 4
-_MAX_WIDE_PAIRS = 15
 _HEIGHT_DOUBT = 0.1
-_WALL_BAND = 0.4
+# Metres from the nearest wall, and the weight of a line there.
+_WALL_WEIGHTS = ((0.1, 0.5), (0.75, 1.0))
+_BLUR_SECONDS = 30e-6
+_ALIKE_POWER = 0.07
+_SAMPLED_LINES = 1024
+# The weight of an echo's delay for each second of RT60, up to `_LIVELY` seconds.
+_ECHO_PULL = 0.5
+_LIVELY = 0.4
+# Echoes blur the talkers together, and fill the quiet frames with their voices.
+_FOR_ECHOES = {"overlap": 1.5, "noise_fit": 0.55}
 
 
 @dataclass(frozen=True)
@@ -70,16 +77,21 @@ def candidates(room: Room) -> Floats:
     return np.asarray(room.centre + DIRECTION_RANGE * units)
 
 
-def choose_pairs(room: Room) -> tuple[tuple[Pair, ...], tuple[Pair, ...]]:
-    """The close pairs and the wide pairs that say most about where a talker is."""
+def choose_pairs(
+    room: Room, most_close: int, most_wide: int | None
+) -> tuple[tuple[Pair, ...], tuple[Pair, ...]]:
+    """The close pairs and the wide pairs that say most about where a talker is.
+
+    Two close pairs place a talker, so by default they get few wide pairs to help them.
+    """
     apart, count = room.distances(room.microphones), len(room.microphones)
     every = list(combinations(range(count), 2))
     wide = [pair for pair in every if apart[pair] > CLOSE]
     close = [pair for pair in every if (NARROW if wide else 0) <= apart[pair] <= CLOSE]
-    close = _most_telling(room, close, _MAX_CLOSE_PAIRS)
-    # Two close pairs place a talker, and need little help.
-    limit = count - 3 if len(close) >= 2 else _MAX_WIDE_PAIRS
-    return tuple(close), tuple(_most_telling(room, wide, min(max(limit, 1), _MAX_WIDE_PAIRS)))
+    close = _most_telling(room, close, most_close)
+    if most_wide is None:
+        most_wide = max(count - 2, 1) if len(close) >= 2 else StreamParameters.most_wide_pairs
+    return tuple(close), tuple(_most_telling(room, wide, most_wide))
 
 
 def _most_telling(room: Room, pairs: Sequence[Pair], limit: int) -> list[Pair]:
@@ -109,8 +121,9 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
     given = parse_settings(StreamParameters, settings)
     rate = given.get("sample_rate", StreamParameters.sample_rate)
     require_range("sample_rate", rate, 4000, 48_000)
-    close, wide = choose_pairs(room)
-    reach = np.abs(_delays(room, candidates(room), close, rate)).max(initial=1e-3)
+    most_close = given.get("most_close_pairs", StreamParameters.most_close_pairs)
+    close, wide = choose_pairs(room, most_close, given.get("most_wide_pairs"))
+    reach = np.abs(_heard_delays(room, close, rate)).max(initial=1e-3)
     steps = given.get("delay_steps", 2 ** int(np.clip(math.log2(127 / reach), 2, 6)))
     lows, highs = _lag_ranges(room, wide, rate)
     sized: dict[str, Any] = {
@@ -120,7 +133,10 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
         "wide_reach": int(np.abs([lows, highs]).max(initial=WORD_SAMPLES // 2)),
         "wide_span": (1 << int((highs - lows).max(initial=1)).bit_length()) - 1,
         "frame_samples": WORD_SAMPLES * round(rate / 80 / WORD_SAMPLES),
+        "trust": StreamParameters.trust if close else 0,
     }
+    if room.rt60 and room.rt60 >= _LIVELY * 0.75:
+        sized |= _FOR_ECHOES
     return StreamParameters(
         microphones=len(room.microphones), close_pairs=close, wide_pairs=wide, **sized | given
     )
@@ -133,7 +149,7 @@ def make_table(room: Room, machine: StreamParameters) -> Table:
             f"the room has {len(room.microphones)} microphones, and the chip {machine.microphones}"
         )
     points, rate = candidates(room), machine.sample_rate
-    delays = np.rint(_delays(room, points, machine.close_pairs, rate) * machine.delay_steps)
+    delays = np.rint(_heard_delays(room, machine.close_pairs, rate) * machine.delay_steps)
     lows, highs = _lag_ranges(room, machine.wide_pairs, rate)
     for name, needed in (
         ("lines", len(points)),
@@ -147,7 +163,7 @@ def make_table(room: Room, machine: StreamParameters) -> Table:
         delays=delays.astype(int) + machine.close_reach,
         lows=lows + machine.wide_reach,
         spans=highs - lows,
-        priors=_priors(room, points, machine.wall_prior and not is_compact(room)),
+        priors=_priors(room, machine),
     )
 
 
@@ -166,9 +182,45 @@ def _lag_ranges(room: Room, pairs: Sequence[Pair], rate: float) -> tuple[Ints, I
     return np.rint(np.min(delays, axis=0)).astype(int), np.rint(np.max(delays, axis=0)).astype(int)
 
 
-def _priors(room: Room, points: Floats, walls: bool) -> Ints:
-    """A mouth is seldom within `_WALL_BAND` of a wall, but echoes often seem to come from there."""
-    most = (1 << PRIOR_BITS) - 1
-    clearance = np.minimum(points[:, :2], room.size[:2] - points[:, :2]).min(axis=1)
-    graded = np.minimum(clearance / _WALL_BAND * most, most).astype(int)
-    return graded if walls else np.full(len(points), most)
+def _heard_delays(room: Room, pairs: Sequence[Pair], rate: float) -> Floats:
+    """The lines' delays as they sound in a room whose RT60 is known: (pairs, lines).
+
+    Echoes from floor and ceiling come too soon to whiten away, and pull a delay toward their own.
+    """
+    points = candidates(room)
+    direct = _delays(room, points, pairs, rate)
+    if is_compact(room) or not room.rt60:
+        return direct
+    first, pull = [pair[0] for pair in pairs], np.zeros_like(direct)
+    for surface in (0, room.size[2]):
+        images = points * (1, 1, -1) + (0, 0, 2 * surface)
+        power = (room.distances(points) / (room.distances(images) + 1e-9)).T[first] ** 2
+        pull += power * (_delays(room, images, pairs, rate) - direct)
+    return np.asarray(direct + _ECHO_PULL * min(room.rt60, _LIVELY) * pull)
+
+
+def _priors(room: Room, machine: StreamParameters) -> Ints:
+    """Favour the lines that are likely to be near a talker, when the evidence is blurred.
+
+    Those are clear of the walls, where a mouth seldom is, and have many neighbours that sound
+    much the same.
+    """
+    points, base = candidates(room), 1 << PRIOR_BITS
+    weights = np.ones(len(points))
+    if machine.prior and not is_compact(room):
+        clearance = np.minimum(points[:, :2], room.size[:2] - points[:, :2]).min(axis=1)
+        weights *= np.interp(clearance, *_WALL_WEIGHTS)
+        if machine.close_pairs:
+            alike = _alike(_delays(room, points, machine.close_pairs, 1 / _BLUR_SECONDS).T)
+            weights *= (alike / np.median(alike)) ** _ALIKE_POWER
+    return np.rint(weights * USUAL_PRIOR).clip(base, 2 * base - 1).astype(int) - base
+
+
+def _alike(delays: Floats) -> Floats:
+    """How many lines lie within a unit or so of each row of `delays` (lines, pairs)."""
+    others = delays[:: -(-len(delays) // _SAMPLED_LINES)]
+    counts = []
+    for rows in np.array_split(delays, -(-len(delays) // 64)):
+        gaps = (rows**2).sum(axis=1)[:, None] - 2 * rows @ others.T + (others**2).sum(axis=1)
+        counts.append(np.maximum(1 - gaps / 4, 0).sum(axis=1))
+    return np.maximum(np.concatenate(counts), 1)

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..results import BlockResult, Pick
 from .chip import Report
 from .geometry import Table
-from .parameters import BANDS, PRIOR_BITS, StreamParameters
+from .parameters import PRIOR_BITS, StreamParameters
 from .search import Found
 
 #: Flags, with the number of talkers in the low four bits; then a bit for each dead microphone.
@@ -62,16 +62,9 @@ def decode_report(packet: bytes) -> Report:
 
 def block_result(machine: StreamParameters, report: Report) -> BlockResult:
     """`report` with its picks strongest first, each line once, and scores from 0 to 1."""
-    half = half_score(machine)
+    half = machine.half_score
     strongest = sorted(report.found, key=lambda each: -each.score)
     picks: dict[int, Pick] = {}
     for each in strongest:
         picks.setdefault(each.line, Pick(each.line, each.score / (each.score + half)))
     return BlockResult(picks=tuple(picks.values()), dead=report.dead)
-
-
-def half_score(machine: StreamParameters) -> float:
-    """The chip's score that counts as 0.5: about what a talker gets in a lively room."""
-    trust = (12 << machine.trust) + machine.block_samples / 40 * len(machine.wide_pairs)
-    support = BANDS * machine.frames * 2**machine.frame_score_bits / 128
-    return float(trust * (support if machine.close_pairs else 1) / 2**machine.score_shift)

@@ -20,16 +20,22 @@ SAMPLE_BITS = 16
 GUARD_BITS = 2
 WHITE_BITS = SAMPLE_BITS + GUARD_BITS
 REFLECTION_BITS = 5
-#: A level is a base-2 logarithm with this many fraction bits: a step is 0.75 dB.
-LEVEL_FRACTION = 3
-LEVEL_BITS = 8
+#: A level is a base-2 logarithm with this many fraction bits: a step is 0.38 dB.
+LEVEL_FRACTION = 4
+LEVEL_BITS = 9
+#: Of the difference between two levels, from which a reflection coefficient is looked up.
+TILT_BITS = 7
+#: A microphone whose loudest frame is 36 dB under another's is dead.
+DEAD_MARGIN = 6 << LEVEL_FRACTION
 BANDS = 2
 #: The low band's filter, in sixteenths. The high band is what it leaves.
 LOW_PASS = (-1, 0, 5, 8, 5, 0, -1)
 LOW_PASS_BITS = 4
 COHERENCE_BITS = 8
 KERNEL_BITS = 8
-PRIOR_BITS = 2
+#: A prior is stored without its leading 1, so it runs from 8 to 15.
+PRIOR_BITS = 3
+USUAL_PRIOR = 13
 #: The wide pairs compare this many samples at once.
 WORD_SAMPLES = 20
 #: Steadiness is judged over spans of this many frames, long enough to hold a few pulses of a buzz.
@@ -53,6 +59,9 @@ class StreamParameters:
     close_pairs: tuple[Pair, ...]
     wide_pairs: tuple[Pair, ...]
 
+    most_close_pairs: int = setting(4, 0, 16)
+    most_wide_pairs: int = setting(15, 0, 120)
+
     # What the geometry table can hold.
     lines: int = setting(1024, 2, 1 << 16)
     delay_steps: int = setting(16, 1, 64)
@@ -65,8 +74,8 @@ class StreamParameters:
     frame_samples: int = setting(100, WORD_SAMPLES, 600)
     whitening: int = setting(8, 1, 32)
     band_bits: int = setting(7, 5, 8)
-    onset: int = setting(12, 0, 64)
-    damping: float = setting(0.1, 0, 4)
+    onset: int = setting(24, 0, 128)
+    damping: float = setting(0.05, 0, 4)
     clip: float = setting(1.5, 0.25, 3)
     taps: int = setting(12, 4, 32)
     evidence_bits: int = setting(6, 3, 8)
@@ -76,11 +85,14 @@ class StreamParameters:
     chance: float = setting(0.27, -1, 0.99)
     overlap: float = setting(1.75, 1, 4)
     trust: int = setting(5, 0, 12)
-    wall_prior: bool = setting(True)
-    floor_margin: int = setting(3, 0, 64)
-    steady_margin: int = setting(4, 0, 64)
+    prior: bool = setting(True)
+    floor_margin: int = setting(8, 0, 128)
+    floor_depth: int = setting(68, 0, 256)
+    noise_fit: float = setting(0.3, -1, 0.99)
+    steady_margin: int = setting(9, 0, 128)
     max_talkers: int = setting(4, 1, 8)
-    count_ratio: float = setting(0.125, 0, 1)
+    count_shift: int = setting(10, 0, 32)
+    least_score: float = setting(0.18, 0, 0.99)
 
     # Bit streams in place of sums, unless `cycles` is 0.
     cycles: int = setting(0, 0, 64)
@@ -94,6 +106,8 @@ class StreamParameters:
     def __post_init__(self) -> None:
         check_ranges(self)
         require_known(self.source, SOURCES, "random source")
+        if not self.close_pairs + self.wide_pairs:
+            raise InputError("most_close_pairs and most_wide_pairs leave no pair to compare")
         if self.frame_samples % WORD_SAMPLES:
             raise InputError(f"frame_samples must be a multiple of {WORD_SAMPLES}")
         if self.frames < 2 * SPAN_FRAMES:
@@ -135,12 +149,12 @@ class StreamParameters:
     @property
     def gain_offset(self) -> int:
         """A frame's shift is its reference level, in whole octaves, less this."""
-        return round(math.log2(self.frame_samples)) + self.band_bits - 5
+        return round(math.log2(self.frame_samples)) + self.band_bits - 4
 
     @property
     def nominal(self) -> float:
         """The mean magnitude of the samples of a frame that is as loud as the last."""
-        return math.sqrt(2) * 2.0**self.gain_offset / self.frame_samples
+        return 2.0**self.gain_offset / self.frame_samples
 
     @property
     def damping_energy(self) -> int:
@@ -151,6 +165,11 @@ class StreamParameters:
     def clip_level(self) -> int:
         """A sample that stays under this is 0 to the wide pairs."""
         return max(round(self.clip * self.nominal), 1)
+
+    @property
+    def silent_level(self) -> int:
+        """The level of a frame whose samples change by about one step in eight."""
+        return round(math.log2(self.frame_samples) * 2**LEVEL_FRACTION)
 
     # Close pairs.
 
@@ -185,18 +204,17 @@ class StreamParameters:
         return (self.wide_lags - 1).bit_length()
 
     @property
-    def frame_score_bits(self) -> int:
-        """Of a line's score in one band of one frame."""
-        most = self.cycles or max(len(self.close_pairs), 1) * ((1 << self.evidence_bits) - 1)
-        return most.bit_length()
+    def frame_range(self) -> int:
+        """The highest score of a line in one band of one frame."""
+        return self.cycles or max(len(self.close_pairs), 1) * ((1 << self.evidence_bits) - 1)
 
     @property
     def support_bits(self) -> int:
-        return self.frame_score_bits + (BANDS * self.frames).bit_length()
+        return (self.frame_range * BANDS * self.frames).bit_length()
 
     @property
     def trust_bits(self) -> int:
-        most = len(self.wide_pairs) * self.block_samples + (1 << self.trust + PRIOR_BITS + 2)
+        most = len(self.wide_pairs) * self.block_samples + (1 << self.trust + PRIOR_BITS + 1)
         return most.bit_length()
 
     @property
@@ -209,6 +227,13 @@ class StreamParameters:
         return round(4 * self.overlap)
 
     @property
-    def count_fraction(self) -> int:
-        """`count_ratio` in 32nds."""
-        return round(32 * self.count_ratio)
+    def half_score(self) -> float:
+        """The chip's score that users see as 0.5: about what a talker gets in a lively room."""
+        trust = (USUAL_PRIOR << self.trust) + self.block_samples / 40 * len(self.wide_pairs)
+        support = BANDS * self.frames * self.frame_range / 80 if self.close_pairs else 1
+        return float(trust * support / 2**self.score_shift)
+
+    @property
+    def score_bar(self) -> int:
+        """`least_score` as the chip's score."""
+        return int(self.half_score * self.least_score / (1 - self.least_score))

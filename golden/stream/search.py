@@ -12,8 +12,8 @@ from ..arrays import Bools, Ints
 from ..sources import Tape
 from .arithmetic import BitTrue, Exact, Numbers
 from .geometry import Table
-from .parameters import BANDS, StreamParameters
-from .tables import chance_score
+from .parameters import BANDS, PRIOR_BITS, StreamParameters
+from .tables import noise_score, total_at
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def frame_scores(
         scores = np.bitwise_count(scores).astype(arithmetic.compact)
     elif machine.stochastic:
         scores *= machine.cycles
-    scores -= chance_score(machine)
+    scores -= total_at(machine, machine.chance)
     return np.asarray(np.maximum(scores, np.zeros_like(scores[0]), out=scores))
 
 
@@ -73,12 +73,14 @@ class Fusion:
         arithmetic: Exact,
         table: Table,
         scores: Numbers | None,
-        audible: Bools,
+        noise: Bools,
         counts: Ints | None,
     ) -> None:
         self._machine, self._arithmetic, self._table = machine, arithmetic, table
-        self._scores = None if scores is None else scores * np.repeat(audible, BANDS)
         self._counts = counts
+        self._scores = None if scores is None else scores.astype(arithmetic.products)
+        self._signs = np.where(noise.ravel(), -1, 1).astype(arithmetic.products)
+        self._allowed = noise.ravel() * noise_score(machine)
 
     def fuse(self, others: Sequence[int]) -> Numbers:
         """Each line's support times its trust, beyond what the lines `others` explain."""
@@ -86,43 +88,44 @@ class Fusion:
         return self._arithmetic.shift(product, self._machine.score_shift)
 
     def _support(self, others: Sequence[int]) -> Numbers:
-        """A frame belongs to the talker who fits it best, and lines near that one get none of it."""
+        """A frame belongs to the talker who fits it best, and its neighbours get none of it.
+
+        A good fit to a frame of noise counts against a line, which vetoes a fan.
+        """
         if self._scores is None:
             return np.ones(1, int)
-        best = self._scores[list(others)].max(axis=0, initial=0)
-        explained = self._arithmetic.shift(best * self._machine.overlap_quarters, 2)
-        totals = np.einsum(
-            "lf->l", np.maximum(self._scores, explained), dtype=self._arithmetic.dtype
-        )
-        return np.asarray(totals - explained.sum())
+        arithmetic = self._arithmetic
+        best = self._scores[list(others)].max(axis=0, initial=0).astype(arithmetic.dtype)
+        shared = arithmetic.shift(best * self._machine.overlap_quarters, 2)
+        explained = np.maximum(shared, self._allowed).astype(arithmetic.products)
+        totals = np.maximum(self._scores, explained) @ self._signs - explained @ self._signs
+        return np.asarray(np.maximum(totals, 0).astype(arithmetic.dtype))
 
     def _trust(self, others: Sequence[int]) -> Ints:
         """The prior, plus each wide pair's highest count among the line's unclaimed lags."""
         table = self._table
-        prior = (table.priors + PRIOR_BASE << self._machine.trust).astype(np.int64)
+        prior = (table.priors + (1 << PRIOR_BITS) << self._machine.trust).astype(np.int64)
         if self._counts is None:
             return prior
-        counts = np.maximum(self._counts, 0)
+        # highest[span, pair, low] becomes the greatest of counts[pair, low : low + span + 1].
+        highest = np.zeros((self._machine.wide_span + 1, *self._counts.shape), np.int32)
+        highest[0] = np.maximum(self._counts, 0)
         for line in others:
-            for row, low, span in zip(
-                counts, table.lows[:, line], table.spans[:, line], strict=True
-            ):
-                row[low : low + span + 1] = 0
-        # highest[span, pair, low] is the greatest of counts[pair, low : low + span + 1].
-        padded = np.pad(counts, ((0, 0), (0, self._machine.wide_span)))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, counts.shape[1], axis=1)
-        highest = np.maximum.accumulate(windows, axis=1)
-        pairs = np.arange(len(counts))[:, None]
-        return np.asarray(prior + highest[pairs, table.spans, table.lows].sum(axis=0))
-
-
-PRIOR_BASE = 9
+            for pair, low in enumerate(table.lows[:, line]):
+                highest[0, pair, low : low + table.spans[pair, line] + 1] = 0
+        for span in range(1, len(highest)):
+            np.maximum(
+                highest[span - 1, :, :-1], highest[span - 1, :, 1:], out=highest[span, :, :-1]
+            )
+        pairs = np.arange(len(self._counts))[:, None]
+        return np.asarray(prior + highest[table.spans, pairs, table.lows].sum(axis=0))
 
 
 def search(machine: StreamParameters, fusion: Fusion, talkers: int | None) -> list[Found]:
     """Take the best line, explain it away and repeat; then revisit each, given the rest.
 
-    Without `talkers`, stop at the first line that scores under `count_ratio` of the first.
+    Without `talkers`, stop at the first line that does not pass `least_score`, plus a share of
+    the first line's score.
     """
 
     def best(others: Sequence[int]) -> Found:
@@ -131,13 +134,13 @@ def search(machine: StreamParameters, fusion: Fusion, talkers: int | None) -> li
         return Found(line, int(scores[line]))
 
     lines: list[int] = []
-    bar = 0
+    bar = 0 if talkers else machine.score_bar
     while len(lines) < (talkers or machine.max_talkers):
         found = best(lines)
         if found.score <= bar:
             break
-        if not lines and talkers is None:
-            bar = (found.score >> 5) * machine.count_fraction
+        if not lines and not talkers:
+            bar += found.score >> machine.count_shift
         lines.append(found.line)
     picks = []
     for index in range(len(lines)):

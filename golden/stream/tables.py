@@ -6,15 +6,37 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
-from .parameters import COHERENCE_BITS, KERNEL_BITS, StreamParameters
+from .parameters import (
+    COHERENCE_BITS,
+    KERNEL_BITS,
+    LEVEL_FRACTION,
+    REFLECTION_BITS,
+    StreamParameters,
+)
+
+# As a share of half the sample rate.
+_PASS_BAND = 0.93
+
+
+def reflection(tilt: ArrayLike) -> Floats:
+    """A lattice coefficient, in 2^-`REFLECTION_BITS`, from the level of f + b less that of f − b.
+
+    This is Burg's estimate: the energies of f ± b stand as 1 + k to 1 − k.
+    """
+    most = (1 << REFLECTION_BITS) - 1
+    return np.asarray(most * np.tanh(np.multiply(tilt, np.log(2) / 2**LEVEL_FRACTION)))
 
 
 def kernel(machine: StreamParameters) -> Floats:
-    """A windowed sinc for each fraction of a sample: (delay_steps, taps), in 2^-`KERNEL_BITS`."""
+    """A delay filter for each fraction of a sample: (delay_steps, taps), in 2^-`KERNEL_BITS`.
+
+    Each has the least squared error over `_PASS_BAND`.
+    """
     half = machine.taps // 2
-    fractions = np.arange(machine.delay_steps)[:, None] / machine.delay_steps
-    offsets = fractions - np.arange(1 - half, half + 1)
-    return np.asarray(np.sinc(offsets) * np.cos(np.pi / 2 * offsets / half) * 2**KERNEL_BITS)
+    taps = np.arange(1 - half, half + 1)[:, None]
+    fractions = np.arange(machine.delay_steps) / machine.delay_steps
+    among, toward = (np.sinc(_PASS_BAND * (taps - other)) for other in (taps.T, fractions))
+    return np.asarray(np.linalg.solve(among, toward).T * 2**KERNEL_BITS)
 
 
 def first_position(machine: StreamParameters) -> int:
@@ -43,9 +65,14 @@ def evidence_table(machine: StreamParameters) -> Ints:
     return np.rint(evidence(machine, (np.arange(-unit, unit) + 0.5) / unit)).astype(np.int16)
 
 
-def chance_score(machine: StreamParameters) -> int:
-    """The frame score of a line whose every pair fits no better than chance."""
-    each, pairs = float(evidence(machine, machine.chance)), len(machine.close_pairs)
+def noise_score(machine: StreamParameters) -> int:
+    """What a line may score in a frame of noise before that counts against it."""
+    return max(total_at(machine, machine.noise_fit) - total_at(machine, machine.chance), 0)
+
+
+def total_at(machine: StreamParameters, coherence: float) -> int:
+    """A line's sum or count in a frame where its every pair has `coherence`."""
+    each, pairs = float(evidence(machine, coherence)), len(machine.close_pairs)
     if machine.stochastic:
         return round(machine.cycles * (each / (1 << machine.evidence_bits)) ** pairs)
     return round(pairs * each)

@@ -8,14 +8,15 @@ from itertools import accumulate
 import numpy as np
 
 from .arithmetic import Exact, History, Numbers
-from .parameters import GUARD_BITS, REFLECTION_BITS, WHITE_BITS, StreamParameters
+from .parameters import GUARD_BITS, REFLECTION_BITS, TILT_BITS, WHITE_BITS, StreamParameters
+from .tables import reflection
 
 
 @dataclass(frozen=True)
 class Whitened:
-    """One block: `samples` (microphones, samples), and each frame's level before whitening.
+    """One block: `samples` (microphones, samples), and its levels before whitening.
 
-    `levels` has shape (microphones, frames).
+    `levels` has shape (microphones, frames, bands).
     """
 
     samples: Numbers
@@ -31,31 +32,34 @@ class Whitener:
 
     def __init__(self, machine: StreamParameters, arithmetic: Exact) -> None:
         self._machine, self._arithmetic = machine, arithmetic
-        self._leaders, self._groups = np.unique(machine.leaders, return_inverse=True)
+        self._leaders = np.flatnonzero(np.equal(machine.leaders, range(machine.microphones)))
+        self._groups = np.searchsorted(self._leaders, machine.leaders)
         self._last_sample: Numbers | None = None
         self._last_backward = np.zeros((machine.whitening, machine.microphones), arithmetic.dtype)
-        self._reflections = np.zeros((machine.whitening, len(self._leaders)), arithmetic.dtype)
-        self._levels = History(1)
+        self._tilts = np.zeros((machine.whitening, len(self._leaders)), arithmetic.dtype)
+        self._loudness = History(1)
 
     def run(self, samples: Numbers) -> Whitened:
         """Whiten one block of 16-bit `samples`, shape (microphones, samples)."""
         machine, arithmetic = self._machine, self._arithmetic
-        shape = (machine.microphones, machine.frames, machine.frame_samples)
-        forward = self._high_pass(samples).reshape(shape)
-        levels = arithmetic.level(np.abs(forward).sum(axis=-1))
-        errors, delayed = np.stack([forward, forward]), np.empty_like(forward)
+        shape = (2, machine.microphones, machine.frames, machine.frame_samples)
+        errors = np.empty(shape, arithmetic.dtype)
+        forward, backward = errors
+        errors[:] = self._high_pass(samples).reshape(forward.shape)
         for stage in range(machine.whitening):
-            forward, backward = errors
-            delayed.reshape(-1)[1:] = backward.reshape(-1)[:-1]
-            delayed[:, 0, 0] = self._last_backward[stage]
-            self._last_backward[stage] = backward[:, -1, -1]
-            reflections, magnitudes = self._adapt(stage, forward, delayed)
-            errors[1] = delayed
-            errors -= arithmetic.rounded_shift(errors[::-1] * reflections, REFLECTION_BITS)
+            rows = backward.reshape(machine.microphones, -1)
+            last = rows[:, -1].copy()
+            rows[:, 1:], rows[:, 0] = rows[:, :-1], self._last_backward[stage]
+            self._last_backward[stage] = last
+            if stage == 0:
+                unwhitened = self._levels(errors)
+            levels = self._levels(errors[:, self._leaders]) if stage else unwhitened[self._leaders]
+            predicted = errors[::-1] * self._reflections(stage, levels)
+            errors -= arithmetic.rounded_shift(predicted, REFLECTION_BITS)
             arithmetic.saturate(errors, WHITE_BITS)
-        gained = arithmetic.shift(errors[0], self._shifts(magnitudes))
+        gained = arithmetic.shift(forward, self._shifts(levels.max(axis=-1)))
         gained = arithmetic.saturate(gained, machine.band_bits)
-        return Whitened(gained.reshape(machine.microphones, -1), levels)
+        return Whitened(gained.reshape(machine.microphones, -1), unwhitened)
 
     def _high_pass(self, samples: Numbers) -> Numbers:
         # The first sample stands in for the one before it, so a DC offset makes no click.
@@ -64,26 +68,29 @@ class Whitener:
         steps = np.diff(samples, prepend=before) * (1 << GUARD_BITS)
         return self._arithmetic.saturate(steps, WHITE_BITS)
 
-    def _adapt(self, stage: int, forward: Numbers, delayed: Numbers) -> tuple[Numbers, Numbers]:
-        """The stage's coefficients (microphones, frames, 1), and its leaders' sums of magnitudes.
+    def _levels(self, errors: Numbers) -> Numbers:
+        """Of the sum and the difference of the two errors: (microphones, frames, 2).
 
-        For Gaussian signals mean(f sign b) / mean |f| is their correlation, with no multiplier.
+        In the first stage those are the low and the high band.
         """
-        own = forward[self._leaders]
-        magnitudes = np.abs(own).sum(axis=-1)
-        agreement = own.sum(axis=-1) - 2 * (own * (delayed[self._leaders] < 0)).sum(axis=-1)
-        measured = self._arithmetic.fraction(agreement, magnitudes + 1, REFLECTION_BITS)
-        blend = self._arithmetic.blend
-        starts = self._reflections[stage].tolist()
-        rows = zip(measured.tolist(), starts, strict=True)
-        smoothed = np.array([list(accumulate(row, blend, initial=k)) for row, k in rows], own.dtype)
-        self._reflections[stage] = smoothed[:, -1]
-        return smoothed[self._groups, :-1, None], magnitudes
+        both = np.empty_like(errors)
+        np.add(*errors, out=both[0])
+        np.subtract(*errors, out=both[1])
+        return self._arithmetic.level(np.einsum("bmfs->mfb", np.abs(both, out=both)))
 
-    def _shifts(self, magnitudes: Numbers) -> Numbers:
+    def _reflections(self, stage: int, levels: Numbers) -> Numbers:
+        """A stage's coefficients (microphones, frames, 1), from its leaders' earlier `levels`."""
+        arithmetic = self._arithmetic
+        measured = arithmetic.saturate(levels[..., 0] - levels[..., 1], TILT_BITS)
+        rows = zip(measured.tolist(), self._tilts[stage].tolist(), strict=True)
+        tilts = np.array([list(accumulate(row, arithmetic.blend, initial=t)) for row, t in rows])
+        self._tilts[stage] = tilts[:, -1]
+        return arithmetic.nearest(reflection(tilts[:, :-1]))[self._groups, :, None]
+
+    def _shifts(self, loudness: Numbers) -> Numbers:
         """Scale a frame as the last one needed, unless it is over `onset` steps louder."""
         machine, arithmetic = self._machine, self._arithmetic
-        levels = self._levels.extend(arithmetic.level(magnitudes))
+        levels = self._loudness.extend(loudness)
         references = np.maximum(levels[:, :-1], levels[:, 1:] - machine.onset)
         shifts = np.maximum(arithmetic.octaves(references) - machine.gain_offset, 0)
         return np.asarray(shifts[self._groups, :, None])

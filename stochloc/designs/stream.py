@@ -64,6 +64,6 @@ def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:
     frames = fused[None] if scores is None else scores.reshape(len(scores), -1, BANDS).sum(-1).T
     totals = frames.sum(axis=1, keepdims=True)
     posteriors = np.where(totals > 0, frames / np.maximum(totals, 1e-12), 1 / len(fused))
-    arrays = {"evidences": heard.evidence, "coincidences": heard.counts, "audible": heard.audible}
+    arrays = {"evidences": heard.evidence, "coincidences": heard.counts, "noise": heard.noise}
     held = {name: array for name, array in arrays.items() if array is not None}
     return {"fused": fused, "posteriors": posteriors, **held}
