@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from stochloc.coverage import ExpectedError
     from stochloc.wiring import WiringReport
 
+_MOST_LISTED = 8
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recording", nargs="?", metavar="REC", help="one talker, standing still")
@@ -80,7 +82,7 @@ def _show_error(error: ExpectedError) -> None:
         mean, most = amount.format(errors.mean()), amount.format(np.percentile(errors, 90))
         show(f"  {name:<22} mean {mean}; under {most} in 90% of the room")
     if error.mirrored:
-        show(f"The microphones are in line: {error.mirrored:.0%} of the room has a mirror image.")
+        show(f"In plan the array is a line: {error.mirrored:.0%} of the room has a mirror image.")
 
 
 def _judge(report: WiringReport) -> None:
@@ -88,18 +90,18 @@ def _judge(report: WiringReport) -> None:
         show("The wiring is confirmed.")
         return
     findings = list(report.faults)
-    if report.unsure and report.better_spot:
-        pairs = ", ".join(f"{a} and {b}" for a, b in report.unsure[:4])
-        findings.append(
-            f"microphones {pairs} sound alike from this spot, so their order is not known;"
-            " record again at {:g},{:g}".format(*report.better_spot)
-        )
-    elif report.channels is None and not findings:
-        findings.append(
-            "no order of the channels fits a talker at that spot; check the spot and the"
-            " microphones' positions"
-        )
-    elif report.channels and report.reordered:
+    if report.channels is None and not findings:
+        findings.append("no order of the channels fits; check the spot and the room file")
+    if report.channels and report.reordered:
         show(f"Put this under [microphones] in the room file:\nchannels = {list(report.channels)}")
         findings.append("the channels are not in the order that the room file gives")
+    if report.channels and report.better_spot:
+        pairs = ", ".join(f"{a} and {b}" for a, b in report.unsure[:_MOST_LISTED])
+        more = " (and more)" * (len(report.unsure) > _MOST_LISTED)
+        findings.append(
+            f"microphones {pairs}{more} sound alike from this spot, so could be swapped unseen;"
+            " to tell, record again at {:g},{:g}".format(*report.better_spot)
+        )
+        if len(findings) == 1:
+            show("The wiring fits, as far as this spot can tell.")
     raise CheckFailed("; ".join(findings))

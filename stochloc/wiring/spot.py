@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -100,15 +100,15 @@ def check_recording(recording: Recording, at: ArrayLike, room: Room) -> WiringRe
         reordered=not (usable and np.array_equal(wiring, starts[0])),
         faults=faults,
         unsure=tuple((a + 1, b + 1) for a, b in unsure),
-        better_spot=best_spot(room) if unsure else None,
+        better_spot=best_spot(room, unsure) if unsure else None,
     )
 
 
-def best_spot(room: Room) -> tuple[float, float]:
-    """The (x, y), clear of walls and microphones, at which no two distances are nearly equal."""
+def best_spot(room: Room, pairs: Sequence[tuple[int, int]] = ()) -> tuple[float, float]:
+    """The (x, y), clear of walls and microphones, that best tells apart `pairs`, or all pairs."""
     cells = room.cells[:: max(len(room.cells) // 2000, 1)]
     distances, apart = room.distances(cells), room.distances(room.microphones)
-    first, second = np.triu_indices(len(apart), 1)
+    first, second = np.transpose(pairs) if pairs else np.triu_indices(len(apart), 1)
     contrast = np.abs(distances[:, first] - distances[:, second])
     contrast /= np.minimum(apart[first, second], 1)
     from_walls = np.minimum(cells, np.subtract(room.size, cells))[:, :2].min(axis=1)

@@ -37,7 +37,8 @@ def test_microphones_are_found_among_spare_channels():
 def test_a_spot_straight_ahead_of_a_pair_cannot_confirm_it():
     report = check_wiring(talking((3.22, 1.5), blocks=2), RATE, (3.2, 1.5))
     assert (report.confirmed, report.unsure) == (False, ((1, 2),))
-    assert report.better_spot == best_spot(PAPER_ROOM)
+    again = check_wiring(talking(report.better_spot, blocks=2), RATE, report.better_spot)
+    assert (1, 2) not in again.unsure
 
 
 def test_a_wrong_spot_gives_no_channels():
