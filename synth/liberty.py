@@ -73,6 +73,11 @@ def _unit(library: Group, key: str, symbol: str, default: str = "") -> float:
     return float(match[1]) * _PREFIXES[match[2]]
 
 
+def _supplies(groups: list[Group]) -> int:
+    """A state may have a group for each supply pin. Those add up, so a mean is scaled by this."""
+    return len({_text(group, "related_pg_pin") for group in groups})
+
+
 class _Reader:
     def __init__(self, library: Group) -> None:
         self._library = library
@@ -121,7 +126,8 @@ class _Reader:
         )
 
     def _leakage(self, cell: Group) -> float:
-        states = [float(_text(group, "value")) for group in cell.get_groups("leakage_power")]
+        groups = cell.get_groups("leakage_power")
+        states = [float(_text(group, "value")) * _supplies(groups) for group in groups]
         default = _text(self._library, "default_cell_leakage_power", 0)
         leakage = _text(cell, "cell_leakage_power", np.mean(states) if states else default)
         return float(leakage) * self._watt
@@ -141,10 +147,9 @@ class _Reader:
         )
 
     def _energies(self, groups: list[Group]) -> tuple[Table, ...]:
-        """One table for each edge in each state. The supplies of one state add up."""
-        supplies = len({_text(group, "related_pg_pin") for group in groups})
+        """One table for each edge in each state."""
         return tuple(
-            self._table(table, self._joule * supplies, "power_lut_template")
+            self._table(table, self._joule * _supplies(groups), "power_lut_template")
             for group in groups
             for table in group.groups
             if table.group_name in ("rise_power", "fall_power", "power")

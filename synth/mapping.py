@@ -47,7 +47,8 @@ opt_merge
 opt_clean
 clockgate -pos {CLOCK_GATE} -min_net_size {_GATED_FLIP_FLOPS}
 """
-# Nets are split first because cleaning takes time in the square of a wire's width.
+# Nets are split first because cleaning takes time in the square of a wire's width. ABC does
+# no SAT sweeping: on a 1,024-way argmax that takes 50 times as long, and gains a few per cent.
 _MAP = """
 read_verilog -lib cells.v
 read_rtlil module.il
@@ -69,15 +70,13 @@ opt -fast
 dfflegalize -cell $_DFF_P_ 0
 techmap -map rules.v -map +/techmap.v
 setundef -zero -undriven
-abc -genlib cells.genlib -script abc.script
+abc -genlib cells.genlib -script +strash;dc2;&get,-n;&nf,-R,10000;&put
 opt_clean -purge
 rename -enumerate -pattern _g%_
 setattr -unset src -unset init
 write_json -noscopeinfo module.json
 write_verilog -noattr module.v
 """
-# No SAT sweeping: on a 1,024-way argmax it takes 50 times as long, and gains a few per cent.
-_ABC = "strash; dc2; &get -n; &nf -R 10000; &put\n"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +98,6 @@ def map_design(
         "cells.genlib": gate_list(library),
         "carry.v": RIPPLE_CARRY,
         "rules.v": mapping_rules(library, clock_gating=clock_gating),
-        "abc.script": _ABC,
         "run.ys": _MAP.format(gate_clocks=_GATE_CLOCKS if clock_gating else ""),
     }
     texts = _elaborate(verilog, top, flat)

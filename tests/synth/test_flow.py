@@ -88,6 +88,24 @@ def test_a_library_with_a_clock_gate_of_its_own_has_it_used(round_file):
     assert report.energy_by_phase_j["hold"] * 1e12 == approx(2000 * 2 * 0.01)
 
 
+@pytest.mark.parametrize(
+    "old, new",
+    [('next_state : "D"', 'next_state : "!D"'), ('enable : "CK"', 'enable : "!CK"'), ("", "")],
+)
+@pytest.mark.parametrize("clock_gate", [False, True])
+def test_a_register_works_whatever_storage_the_library_has(round_file, clock_gate, old, new):
+    def drive(chip):
+        for load, data in ((1, 0x35), (0, 0xFF), (1, 0x06)):
+            chip.set({"load": load, "d": data})
+            chip.tick()
+            held.append(chip.get("q"))
+
+    path, held = round_file(clock_gate=clock_gate), []
+    path.write_text(path.read_text().replace(old, new))
+    cost(REGISTER, load_library(path), drive)
+    assert held == [0x35, 0x35, 0x06]
+
+
 def test_a_register_with_a_reset_is_gated_too(round_library):
     verilog = REGISTER.replace("load,", "rst, load,").replace("if (", "if (rst) q <= 5; else if (")
     plain, reset = (cost(each, round_library, load_once) for each in (REGISTER, verilog))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from stochloc.eda.errors import CheckFailed
+from stochloc.eda.tools import find_tool
 from stochloc.golden.matrix.parameters import MatrixParameters
 from stochloc.sim.build import build
 from stochloc.sim.matrix.bench import Job, MatrixBench
@@ -63,3 +64,10 @@ def test_the_clock_gated_netlist_passes_the_bench_of_the_rtl(osu018, simulator, 
     with simulate(program, MatrixBench, machine, keep=tmp_path) as session:
         outcomes = [session.ask(job) for job in jobs]
     assert any(frame.weight for frame in outcomes[-1].frames)
+
+
+def test_the_cache_may_have_a_space_in_its_path(round_library, monkeypatch, tmp_path):
+    find_tool("yosys")  # found, and remembered, before the cache moves
+    monkeypatch.setenv("STOCHLOC_CACHE", str(tmp_path / "my cache"))
+    verilog = "module top(input a, output y); assign y = ~a; endmodule"
+    assert "INV _g" in netlist_verilog(verilog, "top", round_library)
