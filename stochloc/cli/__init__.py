@@ -26,6 +26,7 @@ COMMANDS = {
     "check": "say how well an array can locate, and whether it is wired right",
     "rtl": "write the Verilog",
     "synth": "report area, speed and power, or build a bitstream",
+    "listen": "say where the talkers are, from the board's UART",
     "sweep": "vary machine parameters, and plot error against energy",
     "heads": "find heads in 3D from calibrated cameras",
     "separate": "write one audio file for each talker",

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
             for block in blocks:
                 if not args.json and block.start == 0:
                     show(_heading(name, design.name, truth))
-                show(_as_json(name, design.name, block) if args.json else _as_text(block))
+                show(as_json(name, design.name, block) if args.json else as_text(block))
                 cycles += block.cycles or 0
                 if dump:
                     dump.add(block.arrays)
@@ -93,13 +93,13 @@ def _heading(name: str, design: str, truth: Floats | None) -> str:
     return f"{name}, on the {design} design" + (f"\ntrue positions: {places}" if places else "")
 
 
-def _as_text(block: Block) -> str:
+def as_text(block: Block) -> str:
     span = f"{block.start:8.3f} s  "
     talkers = [talker.describe() for talker in block.talkers] or ["nobody"]
     return span + ("\n" + " " * len(span)).join(talkers)
 
 
-def _as_json(name: str, design: str, block: Block) -> str:
+def as_json(name: str, design: str, block: Block) -> str:
     record = {
         "file": name,
         "design": design,

@@ -1,0 +1,127 @@
+"""The way out: packets become frames, and frames become bits on a wire."""
+
+from __future__ import annotations
+
+from amaranth.hdl import Cat, Const, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.crc.catalog import CRC16_GENIBUS
+from amaranth.lib.wiring import In, Out
+
+from stochloc.golden.board.framing import CRC_BYTES, END, ESCAPE, ESCAPED, HEADER
+
+#: Packets a byte at a time. `last` marks the final byte of each.
+PACKETS = stream.Signature(data.StructLayout({"byte": 8, "last": 1}))
+
+_CHARACTER_BITS = 10
+
+
+class Sealer(wiring.Component):
+    """Put the header before each packet, and the CRC after it. Passes a byte a cycle."""
+
+    def __init__(self, fingerprint: int) -> None:
+        self._fingerprint = fingerprint
+        super().__init__({"packets": In(PACKETS), "sealed": Out(PACKETS)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, packets, sealed = Module(), self.packets, self.sealed
+        m.submodules.crc = crc = CRC16_GENIBUS(data_width=8).create()
+        block = Signal(32)
+        header = Cat(Const(self._fingerprint, 32), block)
+        place = Signal(range(HEADER.size))
+        sent = sealed.valid & sealed.ready
+        m.d.comb += crc.data.eq(sealed.payload.byte)
+        with m.FSM():
+            with m.State("header"):
+                m.d.comb += [
+                    sealed.valid.eq(packets.valid),
+                    sealed.payload.byte.eq(header.word_select(place, 8)),
+                    crc.start.eq(place == 0),
+                    crc.valid.eq(sent),
+                ]
+                with m.If(sent):
+                    m.d.sync += place.eq(place + 1)
+                    with m.If(place == HEADER.size - 1):
+                        m.d.sync += [place.eq(0), block.eq(block + 1)]
+                        m.next = "packet"
+            with m.State("packet"):
+                m.d.comb += [
+                    sealed.valid.eq(packets.valid),
+                    sealed.payload.byte.eq(packets.payload.byte),
+                    packets.ready.eq(sealed.ready),
+                    crc.valid.eq(sent),
+                ]
+                with m.If(sent & packets.payload.last):
+                    m.next = "crc"
+            with m.State("crc"):
+                m.d.comb += [
+                    sealed.valid.eq(1),
+                    sealed.payload.byte.eq(Mux(place[0], crc.crc[:8], crc.crc[8:])),
+                    sealed.payload.last.eq(place == CRC_BYTES - 1),
+                ]
+                with m.If(sent):
+                    m.d.sync += place.eq(place + 1)
+                    with m.If(sealed.payload.last):
+                        m.d.sync += place.eq(0)
+                        m.next = "header"
+        return m
+
+
+class SlipEncoder(wiring.Component):
+    """Put `END` on each side of a packet, and escape it inside.
+
+    After `Sealer`, it matches `golden.board.framing.encode_frame`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__({"packets": In(PACKETS), "line": Out(stream.Signature(8))})
+
+    def elaborate(self, platform: object) -> Module:
+        m, packets, line = Module(), self.packets, self.line
+        byte, escaping = packets.payload.byte, Signal()
+        sent = line.valid & line.ready
+        m.d.comb += [line.valid.eq(packets.valid), line.payload.eq(END)]
+        with m.FSM():
+            with m.State("open"):
+                with m.If(sent):
+                    m.next = "body"
+            with m.State("body"):
+                with m.If(escaping):
+                    m.d.comb += line.payload.eq(Mux(byte == END, ESCAPED[END], ESCAPED[ESCAPE]))
+                    m.d.comb += packets.ready.eq(line.ready)
+                with m.Elif(byte.matches(*ESCAPED)):
+                    m.d.comb += line.payload.eq(ESCAPE)
+                with m.Else():
+                    m.d.comb += [line.payload.eq(byte), packets.ready.eq(line.ready)]
+                with m.If(sent):
+                    m.d.sync += escaping.eq(~packets.ready)
+                    with m.If(packets.ready & packets.payload.last):
+                        m.next = "close"
+            with m.State("close"):
+                m.d.comb += line.valid.eq(1)
+                with m.If(sent):
+                    m.next = "open"
+        return m
+
+
+class UartTransmitter(wiring.Component):
+    """Send each byte as a start bit, 8 data bits and a stop bit, each `baud_cycles` long."""
+
+    def __init__(self, baud_cycles: int) -> None:
+        self._baud_cycles = baud_cycles
+        super().__init__({"line": In(stream.Signature(8)), "tx": Out(1, init=1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        phase = Signal(range(self._baud_cycles))
+        # The bits still to go, up to the stop bit; zero once that is on the wire.
+        waiting = Signal(_CHARACTER_BITS - 1)
+        m.d.sync += phase.eq(phase + 1)
+        with m.If(phase == self._baud_cycles - 1):
+            m.d.sync += phase.eq(0)
+            with m.If(waiting.any()):
+                m.d.sync += Cat(self.tx, waiting).eq(waiting)
+            with m.Else():
+                m.d.comb += self.line.ready.eq(1)
+                with m.If(self.line.valid):
+                    m.d.sync += Cat(self.tx, waiting).eq(Cat(0, self.line.payload, 1))
+        return m

@@ -1,0 +1,1 @@
+"""Co-simulation of the board from pin to pin."""

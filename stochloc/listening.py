@@ -1,0 +1,104 @@
+"""From the bytes of the board's UART to talkers, through the host step that `locate` uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+
+from .boards import on_board
+from .designs.stream import StreamDesign
+from .eda.progress import log
+from .files.uart import read_uart, source_name
+from .golden.board.framing import Frame, decode_frames
+from .golden.board.parameters import BAUD, BoardParameters
+from .golden.errors import InputError
+from .golden.results import BlockResult
+from .golden.room import PAPER_ROOM, Room
+from .golden.stream.chip import Report
+from .golden.stream.packets import block_result, decode_report
+from .locating import Block
+from .tracking import Tracker
+
+#: Input with no frame in this many bytes is something else.
+MAX_NOISE_BYTES = 1 << 20
+# Longer gaps change the tracker's beliefs no further.
+_LONGEST_GAP = 100
+
+
+def listen(
+    source: str | PathLike[str] | bytes | Iterable[bytes],
+    *,
+    room: Room = PAPER_ROOM,
+    design: str = "stream",
+    settings: Mapping[str, object] | None = None,
+) -> Iterator[Block]:
+    """Yield each block as its result arrives, as `stochloc listen` does.
+
+    `source` is a serial port, a file or "-"; or the bytes themselves, whole or in pieces. `room`,
+    `design` and `settings` must be those of the bitstream.
+    """
+    chip, board = on_board(design, room, settings)
+    if isinstance(source, str | PathLike):
+        return _blocks(read_uart(source), source_name(source), chip, board)
+    chunks = [source] if isinstance(source, bytes | bytearray) else source
+    return _blocks(chunks, "the UART", chip, board)
+
+
+def _blocks(
+    chunks: Iterable[bytes], name: str, design: StreamDesign, board: BoardParameters
+) -> Iterator[Block]:
+    tracker, last = Tracker(design), None
+    announced: set[str] = set()
+    for number, report in _reports(chunks, name, design, board):
+        missing = 0 if last is None else number - last - 1
+        if missing < 0:
+            log.warning("%s: the board restarted, so times and ids start again", name)
+            tracker = Tracker(design)
+        elif missing:
+            log.warning("%s: %d of the results before block %d are missing", name, missing, number)
+            for _ in range(min(missing, _LONGEST_GAP)):
+                tracker.update(BlockResult(picks=()))
+        last, faults = number, _faults(report)
+        for fault in faults:
+            if fault not in announced:
+                announced.add(fault)
+                log.warning("%s: %s", name, fault)
+        yield Block(
+            start=board.seconds(number * design.block_samples),
+            end=board.seconds((number + 1) * design.block_samples),
+            talkers=tracker.update(block_result(design.machine, report), doubtful=report.lost),
+            faults=faults,
+        )
+
+
+def _reports(
+    chunks: Iterable[bytes], name: str, design: StreamDesign, board: BoardParameters
+) -> Iterator[tuple[int, Report]]:
+    """Each sound frame's block number and report. Damage shows as a gap in the numbers."""
+    heard, noise = False, 0
+    for frame in decode_frames(chunks):
+        if isinstance(frame, Frame) and frame.fingerprint != board.fingerprint:
+            raise InputError(
+                f"{name} comes from a bitstream for another room or other settings; "
+                "give the --room, --design and --set that built it"
+            )
+        if isinstance(frame, int):
+            noise += frame
+            log.info("%s: %d bytes that are not a result", name, noise)
+            if noise > MAX_NOISE_BYTES and not heard:
+                break
+            continue
+        report = decode_report(frame.packet)
+        if any(each.line >= len(design.candidates) for each in report.found):
+            raise InputError(f"{name}: block {frame.block} names a cell that the room lacks")
+        heard, noise = True, 0
+        yield frame.block, report
+    if not heard:
+        raise InputError(f"{name} holds no result; it should be the UART's raw bytes, {BAUD} 8N1")
+    if noise:
+        log.warning("%s: the last %d bytes are not a whole result", name, noise)
+
+
+def _faults(report: Report) -> tuple[str, ...]:
+    dead = tuple(f"microphone {microphone + 1} is dead" for microphone in report.dead)
+    return dead + ("the board dropped samples",) * report.lost

@@ -1,0 +1,1 @@
+"""From the board's Verilog to a bitstream for the iCEBreaker."""

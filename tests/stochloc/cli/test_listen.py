@@ -1,0 +1,160 @@
+import io
+import json
+import os
+import pty
+import sys
+import threading
+import time
+import tty
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from stochloc.boards import on_board
+from stochloc.example import example_positions, voices
+from stochloc.files import uart
+from stochloc.golden.board.framing import Frame, encode_frame
+from stochloc.golden.errors import InputError
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.golden.stream.chip import Chip, Report
+from stochloc.golden.stream.packets import encode_report
+from stochloc.golden.stream.search import Found
+from stochloc.golden.suites import SUITES, position_errors
+from stochloc.listening import listen
+from stochloc.locating import locate
+from stochloc.sim.board.inmp441 import words_for
+from stochloc.sim.board.running import model_bytes
+
+DESIGN, BOARD = on_board("stream", PAPER_ROOM)
+ONE = Report(found=(Found(300, int(9 * DESIGN.machine.half_score)),))
+
+
+def frame(block, report=ONE):
+    return encode_frame(Frame(BOARD.fingerprint, block, encode_report(report)))
+
+
+@pytest.fixture
+def capture(tmp_path):
+    def write(*pieces):
+        path = tmp_path / "the uart.bin"
+        path.write_bytes(b"".join(pieces))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def heard(cli, capture):
+    def run(*pieces):
+        status, out, err = cli("listen", capture(*pieces), "--json")
+        assert status == 0, err
+        return [json.loads(line) for line in out.splitlines()], err
+
+    return run
+
+
+def test_speech_at_60_db_gives_the_talkers_that_locate_gives():
+    rate, truth = DESIGN.machine.sample_rate, example_positions(PAPER_ROOM)
+    seconds = 2 * DESIGN.block_samples / rate
+    scene = SUITES["anywhere"].scene(voices(rate), 0, positions=truth, seconds=seconds, rate=rate)
+    words = words_for(scene.audio, 60)
+    blocks = [*listen(model_bytes(BOARD, Chip(DESIGN.machine, DESIGN.table), words))]
+    samples = BOARD.samples(words).astype(np.int16)
+    located = locate(samples, rate, design="stream", settings={"sample_rate": rate})
+    assert [block.talkers for block in blocks] == [block.talkers for block in located]
+    assert position_errors(truth, [(each.x, each.y) for each in blocks[0].talkers]).max() < 0.3
+
+
+def test_times_follow_the_boards_sample_rate_and_its_block_numbers(heard):
+    lines, err = heard(frame(999)[7:], frame(1000), frame(1001))
+    assert [(line["start"], line["end"]) for line in lines] == [
+        (625.6, 626.2256),
+        (626.2256, 626.8512),
+    ]
+    assert list(lines[0]) == ["file", "design", "start", "end", "talkers"]
+    assert err == ""
+
+
+def test_a_damaged_result_is_left_out_with_a_warning_and_ids_last(heard):
+    damaged = bytearray(frame(1))
+    damaged[12] ^= 4
+    lines, err = heard(frame(0), damaged, frame(2), frame(3)[:9])
+    assert [(line["start"], line["talkers"][0]["id"]) for line in lines] == [(0, 1), (1.2512, 1)]
+    assert "before block 2" in err
+    assert "last 8 bytes" in err
+
+
+def test_a_restart_starts_the_times_again(heard):
+    lines, err = heard(frame(7), frame(0))
+    assert lines[1]["start"] == 0
+    assert "restarted" in err
+
+
+@pytest.mark.parametrize(
+    ("flag", "fault"),
+    [({"dead": (2,)}, "microphone 3 is dead"), ({"lost": True}, "the board dropped samples")],
+)
+def test_a_fault_is_named_and_its_talkers_are_doubted(heard, flag, fault):
+    lines, err = heard(frame(0), *(frame(block, replace(ONE, **flag)) for block in (1, 2)))
+    assert [line.get("faults") for line in lines] == [None, [fault], [fault]]
+    assert lines[1]["talkers"][0]["sigma"] > 3 * lines[0]["talkers"][0]["sigma"]
+    assert err.count(fault) == 1
+
+
+@pytest.mark.parametrize(
+    "other",
+    [("--set", "max_talkers=3"), ("--set", "sample_rate=16000"), ("--design", "stream-stochastic")],
+)
+def test_other_settings_are_refused(refused, capture, other):
+    assert "another room or other settings" in refused("listen", capture(frame(0)), *other)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"cell": 0.4}, {"height": 1.2}, {"microphones": PAPER_ROOM.microphones[::-1]}],
+)
+def test_another_room_is_refused(change):
+    with pytest.raises(InputError, match="another room"):
+        next(listen(frame(0), room=replace(PAPER_ROOM, **change)))
+
+
+def test_settings_that_give_the_same_chip_are_accepted():
+    room = replace(PAPER_ROOM, machine={"stream": {"Sample-Rate": 8000}}, channels=(2, 3, 4, 5))
+    assert len([*listen(frame(0), room=room)]) == 1
+
+
+def test_what_is_not_the_uart_is_refused(refused, capture, tmp_path):
+    assert "no result" in refused("listen", capture())
+    assert "no result" in refused("listen", capture(np.random.default_rng(0).bytes(2 << 20)))
+    assert "No such file" in refused("listen", tmp_path / "ttyUSB1")
+    assert "serial port" in refused("listen", os.devnull)
+    assert "--design stream" in refused("listen", capture(frame(0)), "--design", "matrix")
+    assert "cell" in refused("listen", capture(frame(0, Report(found=(Found(5000, 1),)))))
+
+
+def test_a_pipe(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(frame(0) + frame(1))))
+    status, out, _ = cli("listen", "-")
+    assert (status, [line.split()[0] for line in out.splitlines()]) == (0, ["0.000", "0.626"])
+
+
+def test_a_serial_port_gives_each_block_at_once_until_it_is_unplugged(monkeypatch, caplog):
+    monkeypatch.setattr(uart, "PATIENCE", 0.05)
+    board, port = pty.openpty()
+    tty.setraw(port)
+
+    def speak_once_missed():
+        deadline = time.monotonic() + 30
+        while "is silent" not in caplog.text and time.monotonic() < deadline:
+            time.sleep(0.01)
+        os.write(board, frame(0x0D))
+
+    threading.Thread(target=speak_once_missed).start()
+    blocks = listen(os.ttyname(port))
+    assert next(blocks).start == pytest.approx(0x0D * 0.6256)
+    assert caplog.text.count("is silent") == 1
+    os.close(board)
+    with pytest.raises(InputError, match="disconnected"):
+        next(blocks)
+    os.close(port)
