@@ -74,7 +74,7 @@ def _claims(scenes: list[Scene], blocks: list[Block]) -> tuple[Floats, Floats]:
         for t in block.talkers
         if t.x is not None and t.y is not None
     ]
-    errors, sigmas = np.reshape(claims, (-1, 2)).T
+    errors, sigmas = np.array(claims, float).reshape(-1, 2).T
     return errors, sigmas
 
 

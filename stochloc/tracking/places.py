@@ -17,8 +17,8 @@ from .array import Array
 
 #: The error of a good pick in a pair's path difference, in metres: a fixed part, and a share of
 #: the pair's spacing. A rough pick is `_ROUGH` times worse.
-PATH_NOISE = 0.001
-SPACING_NOISE = 0.004
+_PATH_NOISE = 0.001
+_SPACING_NOISE = 0.004
 _ROUGH = 3.0
 
 #: A walking talker's step in one block, along each axis, in metres.
@@ -103,7 +103,7 @@ class Places:
         one talker to the bearing of another.
         """
         array, point = self.array, self.raised(np.array([x, y]))
-        noise = PATH_NOISE + SPACING_NOISE * array.spacings
+        noise = _PATH_NOISE + _SPACING_NOISE * array.spacings
         variances = noise**2 + (array.slopes(point) * self.spacing) ** 2 / 12
         misfits = (self._paths - array.paths(point).astype(np.float32)[:, None]) ** 2
         misfits *= (-0.5 / variances).astype(np.float32)[:, None]

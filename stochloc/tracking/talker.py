@@ -19,7 +19,7 @@ class Mirror:
 class Talker:
     """One talker in one block. `azimuth` is in degrees from +x, seen from the array's centre.
 
-    Two times in three, the talker is within `sigma` metres and `azimuth_sigma` degrees.
+    About two times in three, the talker is within `sigma` metres and `azimuth_sigma` degrees.
     `x`, `y` and `sigma` are None where the array gives only the direction.
     """
 

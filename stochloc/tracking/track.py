@@ -11,12 +11,14 @@ from stochloc.golden.arrays import Floats
 from .places import Places
 
 #: The chances in each block that a still talker sets off, and that a walking one stops.
-SETS_OFF = 0.03
-STOPS = 0.15
-WALKING_AT_FIRST = 0.3
+_SETS_OFF = 0.03
+_STOPS = 0.15
+_WALKING_AT_FIRST = 0.3
 #: A talker who has been silent for this many blocks is remembered where they were.
 BLOCKS_TO_REST = 3
+#: A track is established by this many hits, or at once by a pick that is this much trusted.
 _ESTABLISHED_HITS = 2.5
+_CLEAR = 0.93
 _RECENT_HITS = 4
 _PEAK_RADIUS = 0.6
 
@@ -46,8 +48,8 @@ class Track:
     """
 
     def __init__(self, sighting: Sighting, real: float) -> None:
-        self._still = (1 - WALKING_AT_FIRST) * sighting.evidence
-        self._walking = WALKING_AT_FIRST * sighting.evidence
+        self._still = (1 - _WALKING_AT_FIRST) * sighting.evidence
+        self._walking = _WALKING_AT_FIRST * sighting.evidence
         self._only_point: Floats | None = sighting.point
         self.belief = sighting.evidence
         self.id: int | None = None
@@ -55,16 +57,17 @@ class Track:
         self.hits = real
         self.usual = np.array([sighting.sigma, sighting.blur])
         self.silent_blocks = 0
+        self._clear = min(real, sighting.trust) > _CLEAR
 
     @property
     def established(self) -> bool:
-        return self.hits >= _ESTABLISHED_HITS
+        return self._clear or self.hits >= _ESTABLISHED_HITS
 
     def predict(self, places: Places) -> None:
         """Let one block go by."""
         self.silent_blocks += 1
         if self.silent_blocks <= BLOCKS_TO_REST:
-            change = SETS_OFF * self._still - STOPS * self._walking
+            change = _SETS_OFF * self._still - _STOPS * self._walking
             self._still = self._still - change
             self._walking = places.walked(self._walking + change)
             self.belief = self._still + self._walking

@@ -19,15 +19,15 @@ MAX_TRACKS = 16
 
 #: How likely a pick is a newcomer's, a resting talker's or nobody's, against 1 for a talker who
 #: was heard just now.
-NEWCOMER = 0.15
-RESTING = 0.5
-NOBODY = 0.05
+_NEWCOMER = 0.15
+_RESTING = 0.5
+_NOBODY = 0.05
 #: A track that is less likely real than this is forgotten; silence wears a young one down.
 _UNLIKELY = 0.02
-FADING = 0.4
+_FADING = 0.4
 _COVERED = 0.68
 #: Echoes mislead every block alike, so many picks are not much surer than one.
-SETTLES_TO = 0.8
+_SETTLES_TO = 0.8
 
 
 class Tracker:
@@ -100,13 +100,13 @@ class Tracker:
         if not (self._tracks and sightings):
             return [(None, sighting.trust) for sighting in sightings]
         trust = np.array([sighting.trust for sighting in sightings])
-        priors = [t.real * (RESTING if t.silent_blocks > 1 else 1) for t in self._tracks]
+        priors = [t.real * (_RESTING if t.silent_blocks > 1 else 1) for t in self._tracks]
         beliefs = np.array([track.belief for track in self._tracks])
         odds = np.array([each.evidence for each in sightings]) @ beliefs.T
         odds = odds * priors * self._places.count
-        unowned = NEWCOMER * trust + NOBODY * (1 - trust)
+        unowned = _NEWCOMER * trust + _NOBODY * (1 - trust)
         owners: list[tuple[Track | None, float]] = [
-            (None, chance) for chance in (NEWCOMER * trust / unowned).tolist()
+            (None, chance) for chance in (_NEWCOMER * trust / unowned).tolist()
         ]
         odds /= unowned[:, None]
         while odds.max() > 1:
@@ -119,7 +119,7 @@ class Tracker:
         """Drop the unlikely tracks and, past the limit, those heard least and longest ago."""
         for track in self._tracks:
             if track.silent_blocks and not track.established:
-                track.real *= FADING
+                track.real *= _FADING
         self._tracks.sort(key=lambda t: (t not in heard, t.silent_blocks / (t.hits + 1e-9)))
         kept = [t for t in self._tracks if t in heard or t.real > _UNLIKELY][:MAX_TRACKS]
         for track in self._tracks:
@@ -144,10 +144,10 @@ class Tracker:
         usual_sigma, usual_blur = track.usual.tolist()
         sigma = math.hypot(_covering(distances, belief), places.spacing / 2.5)
         overruled = sighting.trust * math.dist(point, sighting.point) / 2
-        sigma = max(sigma, SETTLES_TO * usual_sigma, overruled)
+        sigma = max(sigma, _SETTLES_TO * usual_sigma, overruled)
         reach = math.dist(point, array.room.centre[:2])
         turns = array.turns(places.azimuths, np.float32(array.azimuths(point)))
-        least = SETTLES_TO * usual_sigma if places.directions else places.spacing / 3
+        least = _SETTLES_TO * usual_sigma if places.directions else places.spacing / 3
         ranged = not places.directions and (reach < 4 * array.aperture or usual_blur < 0.2 * reach)
         viewpoint = self._whole_array if ranged else array
 

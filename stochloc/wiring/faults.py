@@ -20,8 +20,19 @@ _NEIGHBOURS = 0.25
 _IN_STEP = 0.55
 _UNRELATED = 0.35
 
+#: Ratios of energy: to the other channels, and of a channel's loud windows to its quiet ones.
+_SILENT = 1e-5
+_FAINT = 1e-2
+_LIVELY = 30
+_LIVELY_NEAR = 8
+_NEAREST_TALKER = 0.3
+
+#: The shares of a swap's fit that the wiring as given must lack to be refused, or doubted.
+_SWAPPED = 0.3
+_SUSPECT = 0.15
+
 _MAX_POINTS = 1500
-_SUSPECTS = 8
+_MOST_TRIED = 8
 
 
 class Verdict(enum.Enum):
@@ -51,18 +62,30 @@ def _lattice(room: Room, finest: float, most: int) -> tuple[Floats, float]:
 
 def dead(room: Room, levels: Levels) -> Bools:
     """The microphones that miss what the others hear, by more than distance and gain explain."""
-    apart, loud, quiet = gaps(room), levels.loud, levels.quiet
-    silent = loud < 1e-5 * np.median(loud[loud > 0]) if loud.any() else loud > 0
+    apart, loud, louder = gaps(room), levels.loud, levels.louder
+    if not levels.audible:
+        return np.zeros(len(loud), bool)
+    silent = louder < _SILENT * np.median(loud[loud > 0])
     if not levels.voiced:
         return np.asarray(silent)
     near = apart <= 2 * _NEIGHBOURS
     witnesses = np.where(near.any(axis=1, keepdims=True), near, np.isfinite(apart))
-    faint = loud[:, None] * 100 * (1 + np.minimum(apart, 100) / 0.3) ** 2 < loud
+    faint = louder[:, None] < _FAINT * loud / (1 + apart / _NEAREST_TALKER) ** 2
     # A loose input hisses or hums, and does not rise and fall with the speech.
-    steady = (loud < 2 * quiet)[:, None] & (loud > np.where(near, 8, 30) * quiet)
-    below_background = (loud < 2 * quiet) & (30 * loud < np.median(quiet))
-    accused = 2 * np.sum(witnesses & (faint | steady), axis=1) > witnesses.sum(axis=1)
-    return np.asarray(silent | accused | below_background)
+    lively = loud > np.where(near, _LIVELY_NEAR, _LIVELY) * levels.quiet
+    accusers = witnesses & (faint | levels.steady[:, None] & lively)
+    alone = levels.steady & (levels.steady.sum() == 1)
+    below_background = alone & (_LIVELY * louder < np.median(levels.quiet))
+    return np.asarray(silent | below_background | (2 * accusers.sum(1) > witnesses.sum(1)))
+
+
+def deaf(levels: Levels) -> Bools:
+    """The microphones that hear nothing of clear speech, if that leaves too few to locate with.
+
+    A pair that has come loose together looks the same as one that is far from a faint talker.
+    """
+    clear = levels.voiced and levels.loud.max() > _LIVELY * levels.quiet.min()
+    return np.asarray(levels.steady & clear & (np.sum(~levels.steady) < 3))
 
 
 def copies(levels: Levels) -> list[tuple[int, int]]:
@@ -118,7 +141,7 @@ def better_swaps(room: Room, correlations: Floats) -> tuple[Verdict, list[tuple[
         return Verdict.SOUND, []
     each = np.bincount(delays.first, as_given, count) + np.bincount(delays.second, as_given, count)
     gains = {}
-    for a, b in combinations(sorted(np.argsort(each)[:_SUSPECTS].tolist()), 2):
+    for a, b in combinations(sorted(np.argsort(each)[:_MOST_TRIED].tolist()), 2):
         wiring = np.arange(count)
         wiring[[a, b]] = b, a
         swapped = fit.best(wiring)
@@ -126,7 +149,9 @@ def better_swaps(room: Room, correlations: Floats) -> tuple[Verdict, list[tuple[
             moved = np.isin(delays.first, (a, b)) | np.isin(delays.second, (a, b))
             gains[a, b] = (swapped.sum() - as_given.sum()) / swapped[moved].sum()
     best = max(gains.values(), default=0)
-    verdict = Verdict.FAULT if best > 0.3 else Verdict.DOUBTFUL if best > 0.15 else Verdict.SOUND
+    if best <= _SUSPECT:
+        return Verdict.SOUND, []
+    verdict = Verdict.FAULT if best > _SWAPPED else Verdict.DOUBTFUL
     return verdict, [pair for pair, gain in gains.items() if gain > 0.8 * best]
 
 

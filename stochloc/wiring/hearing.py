@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stochloc.golden.arrays import Floats
+from stochloc.golden.arrays import Bools, Floats
 from stochloc.golden.room import Room
 
 #: Correlations are tabulated at this many lags a second: one for every centimetre of path.
@@ -14,6 +14,9 @@ LAG_RATE = 32_000
 _WINDOWS = 15
 _LEVEL_RATE = 2000
 _VOICED = 3.0
+_STEADY = 2.2
+#: A window's energy at about -75 dBFS. Below it, rounding can empty a channel or make two alike.
+_FAINTEST = 3e-5
 _LOWEST_HERTZ = 100
 _HIGHEST_HERTZ = 3800
 _LOW_HERTZ = 300
@@ -23,6 +26,7 @@ class Levels:
     """A block's energy in the band of the vowels, where speech stands highest above hiss and hum.
 
     `loud` and `quiet` are each channel's energy in loud and quiet windows; a click moves neither.
+    `louder` is one rank above `loud`, which allows for a sound that reaches a microphone late.
     `products` is the covariance of the channels.
     """
 
@@ -35,8 +39,11 @@ class Levels:
         energies = np.sort(np.einsum("cwt,cwt->cw", windows, windows))
         self.quiet: Floats = energies[:, 1]
         self.loud: Floats = energies[:, -3]
+        self.louder: Floats = energies[:, -2]
         self.products: Floats = band @ band.T
-        self.voiced = bool(np.any(self.loud > _VOICED * self.quiet))
+        self.audible = bool(self.loud.max() > _FAINTEST)
+        self.voiced = self.audible and bool(np.any(self.loud > _VOICED * self.quiet))
+        self.steady: Bools = self.louder < _STEADY * self.quiet
 
 
 class Hearing:

@@ -81,11 +81,15 @@ class Monitor:
             self._listen(block, kept)
         flipped = [f"{self._name([mic])} is inverted" for mic in kept if self._inverted[mic]]
         signs = tuple(-1 if self._inverted[mic] else 1 for mic in kept)
-        twins = [f"{self._name(pair)} may be duplicated" for pair in self._judged(Verdict.DOUBTFUL)]
+        doubts = [
+            f"{self._name(pair)} may be duplicated" for pair in self._judged(Verdict.DOUBTFUL)
+        ]
+        if deaf := [mic for mic in np.flatnonzero(faults.deaf(levels)).tolist() if mic in kept]:
+            doubts.append(f"{self._name(deaf)} may be dead")
         # Two talkers can mimic a swap for a block or two, so a suspicion is named only if it lasts.
         lasting = [self._suspected] if self._suspected and self._voiced >= _JUDGED_AT[-1] else []
-        doubtful = bool(twins or self._suspected)
-        return Repair(kept, signs, (*lost, *twins, *lasting, *flipped), doubtful)
+        doubtful = bool(doubts or self._suspected)
+        return Repair(kept, signs, (*lost, *doubts, *lasting, *flipped), doubtful)
 
     def _find_copies(self, block: Floats, levels: Levels) -> None:
         count = block.shape[1]

@@ -19,7 +19,7 @@ from stochloc.golden.room import PAPER_ROOM, Room
 
 from .fit import Delays, Fit
 from .hearing import Hearing, Levels
-from .monitor import Monitor
+from .monitor import Monitor, Repair
 
 MAX_CHANNELS = 32
 
@@ -83,22 +83,19 @@ def check_recording(recording: Recording, at: ArrayLike, room: Room) -> WiringRe
     starts = [np.searchsorted(offered, given), *_by_arrival(room, spot, correlations)]
     wiring = max((_climb(fit, start, len(offered)) for start in starts), key=fit.total)
 
-    def judged(order: Ints) -> tuple[tuple[int, ...], tuple[str, ...]]:
-        channels = tuple((offered[order] + 1).tolist())
-        return channels, _faults(dataclasses.replace(room, channels=channels), blocks)
-
     if fit.total(wiring) <= _EXPLAINED * fit.ceiling[np.ix_(wiring, wiring)].sum() / 2:
-        return WiringReport(channels=None, faults=judged(starts[0])[1])
+        return WiringReport(channels=None, faults=_inspect(room, given, blocks).faults)
     margin = _MARGIN * fit.total(wiring) / math.comb(count, 2)
     if fit.total(starts[0]) > fit.total(wiring) - 2 * margin:
         wiring = starts[0]
     unsure = _unsure(fit, wiring, margin)
-    channels, faults = judged(wiring)
+    repair = _inspect(room, offered[wiring], blocks)
+    all_heard = len(repair.kept) == count and not repair.doubtful
     usable = room.channels is not None or total == count
     return WiringReport(
-        channels=None if any("dead" in f or "duplicated" in f for f in faults) else channels,
+        channels=tuple((offered[wiring] + 1).tolist()) if all_heard else None,
         reordered=not (usable and np.array_equal(wiring, starts[0])),
-        faults=faults,
+        faults=repair.faults,
         unsure=tuple((a + 1, b + 1) for a, b in unsure),
         better_spot=best_spot(room, unsure) if unsure else None,
     )
@@ -164,9 +161,11 @@ def _unsure(fit: Fit, wiring: Ints, margin: float) -> list[tuple[int, int]]:
     return pairs
 
 
-def _faults(room: Room, blocks: list[Floats]) -> tuple[str, ...]:
-    monitor, columns = Monitor(room, _RATE, swaps=False), np.subtract(room.channels or (), 1)
+def _inspect(room: Room, columns: Ints, blocks: list[Floats]) -> Repair:
+    """What the blind checks make of these columns by the last block."""
+    wired = dataclasses.replace(room, channels=tuple((columns + 1).tolist()))
+    monitor = Monitor(wired, _RATE, swaps=False)
     try:
-        return [monitor.inspect(block[:, columns]) for block in blocks][-1].faults
+        return [monitor.inspect(block[:, columns]) for block in blocks][-1]
     except InputError as error:
-        return (str(error),)
+        return Repair(kept=(), faults=(str(error),))

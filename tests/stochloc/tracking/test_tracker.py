@@ -47,6 +47,11 @@ def test_ids_follow_the_place_not_the_order_and_outlast_a_long_silence():
     ]  # fmt: skip
 
 
+def test_one_clear_word_keeps_its_id():
+    blocks = follow([[A], *[[]] * 50, [B], [A]])
+    assert (blocks[-2][0].id, blocks[-1][0].id) == (2, 1)
+
+
 def test_a_clear_newcomer_is_reported_at_once():
     [newcomer] = follow([[A]] * 8 + [[B]], counting=False)[-1]
     assert (newcomer.id, off(newcomer, B)) == (2, pytest.approx(0))

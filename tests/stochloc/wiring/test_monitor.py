@@ -92,3 +92,16 @@ def test_stereo_copied_into_four_channels_is_doubted():
 def test_swapped_channels_are_refused_by_name(room, order, named):
     with pytest.raises(InputError, match=f"channels {named}.*swapped.*stochloc check"):
         inspect(talking(TWO[0], room=room)[:, order], room)
+
+
+def test_a_pair_that_has_come_loose_together_is_doubted():
+    audio = talking(*TWO)
+    audio[:, 2:] = 0.01 * np.column_stack([HISS, HISS[::-1]])
+    repair = inspect(audio)
+    assert (repair.faults, repair.doubtful) == (("channels 3 and 4 may be dead",), True)
+
+
+def test_speech_that_starts_out_of_digital_silence_is_no_fault():
+    audio = np.pad(talking((3.6, 0.5), snr_db=None), ((BLOCK, 0), (0, 0)))
+    audio[BLOCK : BLOCK + 80, 2:] = 0  # the far pair hears it late
+    assert not any(inspect(audio[at : at + BLOCK]).faults for at in range(0, 1200, 20))
