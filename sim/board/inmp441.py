@@ -37,7 +37,7 @@ class Microphones:
 
     The nth fall of WS, from 1, sends row n of `words` (frames, microphones), or zeros past its
     end. The most significant bit comes one clock after WS changes. Words are zero for the first
-    `start_clocks`. Clocks outside the data sheet's limits raise `CheckFailed`. Times are in seconds.
+    `start_clocks`. Times are in seconds; clocks outside the limits raise `CheckFailed`.
     """
 
     def __init__(self, words: Ints, start_clocks: int = START_CLOCKS) -> None:
@@ -45,17 +45,15 @@ class Microphones:
         self._planes = (bits << np.arange(words.shape[1])).sum(axis=-1)
         self._start_clocks = start_clocks
         self._sending: list[int] = []
-        self._clocks, self._ws = 0, 0
-        self._ws_clock: int | None = None
-        self._rose: float | None = None
-        self._fell = -math.inf
+        self._clocks = self._ws = self._ws_clock = 0
+        self._rose = self._fell = -math.inf
         #: When each frame began. Frame 0 has no fall of WS, and sends nothing.
         self.frame_times = [0.0]
 
     def sck_rises(self, time: float, ws: int) -> None:
-        if self._rose is not None:
-            if not _SHORTEST_PERIOD <= (period := time - self._rose) <= _LONGEST_PERIOD:
-                raise CheckFailed(f"SCK runs at {1e-6 / period:.3f} MHz, outside 0.5 to 3.2")
+        period = time - self._rose
+        if self._clocks and not _SHORTEST_PERIOD <= period <= _LONGEST_PERIOD:
+            raise CheckFailed(f"SCK runs at {1e-6 / period:.3f} MHz, outside 0.5 to 3.2")
         if time - self._fell < _SHORTEST_PHASE:
             raise CheckFailed("SCK is low for less than 50 ns")
         self._rose = time
@@ -65,19 +63,18 @@ class Microphones:
 
     def sck_falls(self, time: float) -> int | None:
         """The SD lines, microphone 0 lowest, until the next fall; None while they float."""
-        if self._rose is not None and time - self._rose < _SHORTEST_PHASE:
+        if time - self._rose < _SHORTEST_PHASE:
             raise CheckFailed("SCK is high for less than 50 ns")
         self._fell = time
         return self._sending.pop() if self._sending else None
 
     def ws_changes(self, time: float) -> None:
-        if self._rose is not None and time - self._rose < _WS_HOLD:
+        if time - self._rose < _WS_HOLD:
             raise CheckFailed("WS changes less than 20 ns after SCK rises")
 
     def _begin_half(self, time: float, ws: int) -> None:
-        if self._ws_clock is not None:
-            if (clocks := self._clocks - self._ws_clock) != _HALF_FRAME_CLOCKS:
-                raise CheckFailed(f"half a frame lasts {clocks} clocks, not {_HALF_FRAME_CLOCKS}")
+        if self._ws_clock and (clocks := self._clocks - self._ws_clock) != _HALF_FRAME_CLOCKS:
+            raise CheckFailed(f"half a frame lasts {clocks} clocks, not {_HALF_FRAME_CLOCKS}")
         self._ws, self._ws_clock = ws, self._clocks
         if not ws:
             frame = len(self.frame_times)

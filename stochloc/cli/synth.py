@@ -9,6 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stochloc.golden.errors import InputError
+
+from .board import add_board, run_board
 from .options import add_design, design_from
 from .terminal import show
 
@@ -33,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--flat", action="store_true", help="map the chip as one module; for small machines"
     )
+    add_board(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -41,6 +45,15 @@ def add_liberty(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.board:
+        run_board(args)
+    elif args.output:
+        raise InputError("-o names a bitstream, so it needs --board")
+    else:
+        _report_costs(args)
+
+
+def _report_costs(args: argparse.Namespace) -> None:
     from stochloc.costing import loudest_blocks
     from stochloc.example import example_recording
     from stochloc.files.audio import open_recording

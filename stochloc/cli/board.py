@@ -1,0 +1,62 @@
+"""`stochloc synth --board`: a bitstream, and how to wire the board."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stochloc.golden.errors import InputError
+
+from .options import room_files, room_from
+from .terminal import show
+
+if TYPE_CHECKING:
+    from stochloc.synth.board.flow import Bitstream
+
+
+def add_board(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--board", type=str.lower, choices=["icebreaker"], help="build a bitstream for this board")
+    add("-o", "--output", type=Path, metavar="F", help="the bitstream (default: in the cache)")
+
+
+def run_board(args: argparse.Namespace) -> None:
+    from stochloc.boards import build_bitstream
+    from stochloc.files.output import refuse_overwrite
+
+    if args.recording or args.liberty or args.flat or args.no_clock_gating or args.blocks != 1:
+        raise InputError("--board takes no REC, --liberty, --blocks, --flat or --no-clock-gating")
+    room = room_from(args)
+    refuse_overwrite([args.output] if args.output else [], room_files(args))
+    built = build_bitstream(args.output, room=room, design=args.design, settings=dict(args.set))
+    if args.json:
+        show(json.dumps({"design": args.design, "board": args.board, **built.as_json()}))
+    else:
+        show(_describe(args, built))
+
+
+def _describe(args: argparse.Namespace, built: Bitstream) -> str:
+    from stochloc.synth.board.limits import RESOURCES
+
+    room = ["--room", str(args.room)] if args.room else []
+    settings = [word for pair in args.set for word in ("--set", "=".join(pair))]
+    listen = ["stochloc", "listen", "/dev/ttyUSB1", *room, "--design", args.design, *settings]
+    figures = [
+        *(
+            (name, f"{getattr(built, kind):,} of {most:,}")
+            for kind, (name, most) in RESOURCES.items()
+        ),
+        ("clock", f"{built.clock_hz / 1e6:g} MHz; meets timing up to {built.fmax_hz / 1e6:.1f}"),
+        ("sample rate", f"{built.sample_rate:,} Hz"),
+        ("result delay", f"at most {built.delay_s * 1e3:.0f} ms after a block"),
+    ]
+    commands = [
+        ("program", shlex.join(["iceprog", str(built.bitstream)])),
+        ("listen", shlex.join(listen)),
+    ]
+    tables = figures, [("PMOD 1A pin", "goes to"), *built.wiring], commands
+    paragraphs = ("\n".join(f"{left:17}{right}" for left, right in rows) for rows in tables)
+    return "\n\n".join([f"{args.design} on the iCEBreaker (iCE40 UP5K)", *paragraphs])
