@@ -14,7 +14,7 @@ from .build import Build
 from .session import Session, simulate
 
 #: The modules beside this one that have a `CASES` table.
-FAMILIES = ("matrix.cases",)
+FAMILIES = ("matrix.cases", "stream.cases")
 
 
 @dataclass(frozen=True)

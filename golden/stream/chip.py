@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..arrays import Bools, Floats, Ints
 from .arithmetic import BitTrue, Exact, Numbers
 from .close_pairs import ClosePairs
 from .geometry import Table
-from .levels import noise_frames, dead_microphones, is_steady
+from .levels import dead_microphones, is_steady, noise_frames
 from .parameters import SAMPLE_BITS, StreamParameters
 from .search import Found, Fusion, frame_scores, search
 from .whitening import Whitener
@@ -51,9 +51,9 @@ class Chip:
         self._close = ClosePairs(machine, arithmetic) if machine.close_pairs else None
         self._wide = WidePairs(machine) if machine.wide_pairs else None
 
-    def run(self, samples: Numbers, talkers: int | None = None) -> Report:
+    def run(self, samples: Numbers, talkers: int | None = None, *, lost: bool = False) -> Report:
         """The report on one block of `samples`, shape (block_samples, microphones)."""
-        return self.report(self.hear(samples), talkers)
+        return replace(self.report(self.hear(samples), talkers), lost=lost)
 
     def digitise(self, audio: Floats) -> Numbers:
         """`audio`, at full scale 1, as the samples that the chip takes."""

@@ -12,6 +12,7 @@ from .arithmetic import BitTrue, Exact, History, Numbers
 from .parameters import (
     BANDS,
     COHERENCE_BITS,
+    FIT_BITS,
     KERNEL_BITS,
     LOW_PASS,
     LOW_PASS_BITS,
@@ -36,10 +37,10 @@ class ClosePairs:
         machine, arithmetic = self._machine, self._arithmetic
         coherence = self.coherence(self.split(samples)).astype(arithmetic.products)
         fine = (self._interpolation @ coherence).astype(arithmetic.dtype)
-        fine = arithmetic.shift(fine, KERNEL_BITS)
+        fine = arithmetic.shift(fine, KERNEL_BITS + COHERENCE_BITS - FIT_BITS)
         if isinstance(arithmetic, BitTrue):
-            return np.asarray(self._table.take(fine + (1 << COHERENCE_BITS), mode="clip"))
-        return tables.evidence(machine, fine / 2**COHERENCE_BITS)
+            return np.asarray(self._table.take(fine + (1 << FIT_BITS), mode="clip"))
+        return tables.evidence(machine, fine / 2**FIT_BITS)
 
     def split(self, samples: Numbers) -> Numbers:
         """The low and the high band, shape (microphones, bands, samples)."""
@@ -73,7 +74,7 @@ def _constants(machine: StreamParameters, kind: type[Exact]) -> tuple[Numbers, N
     """The kernel laid out as a matrix (delays, lags), and the table of evidence."""
     positions = tables.first_position(machine) + np.arange(machine.delays)
     starts, fractions = np.divmod(positions, machine.delay_steps)
-    matrix = np.zeros((machine.delays, machine.lags + 1), kind.products)
+    matrix = np.zeros((machine.delays, machine.lags), kind.products)
     weights = kind().nearest(tables.kernel(machine))[fractions]
     np.put_along_axis(matrix, starts[:, None] + np.arange(machine.taps), weights, axis=1)
-    return matrix[:, :-1].copy(), tables.evidence_table(machine)
+    return matrix, tables.evidence_table(machine)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import combinations, product
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InputError, require_range
+from ..results import BLOCK_SECONDS
 from ..room import Room
 from ..settings import parse_settings
 from .parameters import PRIOR_BITS, USUAL_PRIOR, WORD_SAMPLES, Pair, StreamParameters
@@ -26,6 +27,7 @@ DIRECTION_RANGE = 2.0
 
 _AZIMUTHS = np.radians(np.arange(0, 360, 3))
 _ELEVATIONS = np.radians([0, 15, 30, 45, 60])
+_FRAME_SECONDS = 0.0125
 _HEIGHT_DOUBT = 0.1
 # Metres from the nearest wall, and the weight of a line there.
 _WALL_WEIGHTS = ((0.1, 0.5), (0.75, 1.0))
@@ -37,9 +39,20 @@ _ECHO_PULL = 0.5
 _LIVELY = 0.4
 # Echoes blur the talkers together, and fill the quiet frames with their voices.
 _FOR_ECHOES = {"overlap": 1.5, "noise_fit": 0.55}
+# Every direction fits fairly well when the microphones are this close.
+_FOR_DIRECTIONS = {"chance": 0.55, "noise_fit": 0.55, "overlap": 1.25, "least_score": 0.14}
+# The counts are then all the evidence, so keep more of them; every line collects some by chance.
+_FOR_WIDE_PAIRS_ALONE = {
+    "whitening": 16,
+    "onset": 12,
+    "clip": 1.2,
+    "trust": 0,
+    "least_score": 0.39,
+    "count_shift": 3,
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """The geometry table: a column for each line, which the chip can reload.
 
@@ -54,6 +67,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.priors)
+
+    def __repr__(self) -> str:
+        """In full, where NumPy would elide: generated Verilog is cached by it."""
+        return f"Table({', '.join(repr(getattr(self, f.name).tolist()) for f in fields(self))})"
 
 
 def is_compact(room: Room) -> bool:
@@ -119,8 +136,11 @@ def _most_telling(room: Room, pairs: Sequence[Pair], limit: int) -> list[Pair]:
 def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParameters:
     """The smallest chip that serves `room`, but for what `settings` fix."""
     given = parse_settings(StreamParameters, settings)
+    for field in fields(StreamParameters):
+        if field.name in given and field.metadata["range"][0] is not None:
+            require_range(field.name, given[field.name], *field.metadata["range"])
     rate = given.get("sample_rate", StreamParameters.sample_rate)
-    require_range("sample_rate", rate, 4000, 48_000)
+    size = given.get("frame_samples", WORD_SAMPLES * round(rate * _FRAME_SECONDS / WORD_SAMPLES))
     most_close = given.get("most_close_pairs", StreamParameters.most_close_pairs)
     close, wide = choose_pairs(room, most_close, given.get("most_wide_pairs"))
     reach = np.abs(_heard_delays(room, close, rate)).max(initial=1e-3)
@@ -132,10 +152,14 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
         "close_reach": max(round(reach * steps), 1),
         "wide_reach": int(np.abs([lows, highs]).max(initial=WORD_SAMPLES // 2)),
         "wide_span": (1 << int((highs - lows).max(initial=1)).bit_length()) - 1,
-        "frame_samples": WORD_SAMPLES * round(rate / 80 / WORD_SAMPLES),
-        "trust": StreamParameters.trust if close else 0,
+        "frame_samples": size,
+        "frames": round(BLOCK_SECONDS * rate / size),
     }
-    if room.rt60 and room.rt60 >= _LIVELY * 0.75:
+    if not close:
+        sized |= _FOR_WIDE_PAIRS_ALONE
+    elif is_compact(room):
+        sized |= _FOR_DIRECTIONS
+    elif room.rt60 and room.rt60 >= _LIVELY * 0.75:
         sized |= _FOR_ECHOES
     return StreamParameters(
         microphones=len(room.microphones), close_pairs=close, wide_pairs=wide, **sized | given

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from ..errors import InputError, require_known
-from ..results import BLOCK_SECONDS
 from ..settings import check_ranges, setting
 from ..sources import SOURCES
 
@@ -25,13 +24,15 @@ LEVEL_FRACTION = 4
 LEVEL_BITS = 9
 #: Of the difference between two levels, from which a reflection coefficient is looked up.
 TILT_BITS = 7
-#: A microphone whose loudest frame is 36 dB under another's is dead.
-DEAD_MARGIN = 6 << LEVEL_FRACTION
+#: The veto takes levels in steps of two, 0.75 dB. A microphone 36 dB under another is dead.
+DEAD_MARGIN = 48
 BANDS = 2
 #: The low band's filter, in sixteenths. The high band is what it leaves.
 LOW_PASS = (-1, 0, 5, 8, 5, 0, -1)
 LOW_PASS_BITS = 4
-COHERENCE_BITS = 8
+#: Fraction bits of a coherence at a whole lag, and of one interpolated to a delay.
+COHERENCE_BITS = 7
+FIT_BITS = 8
 KERNEL_BITS = 8
 #: A prior is stored without its leading 1, so it runs from 8 to 15.
 PRIOR_BITS = 3
@@ -45,7 +46,7 @@ MAX_EVIDENCE_WORDS = 1 << 22
 MAX_WIDE_REACH = 4096
 
 #: What `stream-stochastic` changes. Products of probabilities want softer evidence than sums do.
-STOCHASTIC: Mapping[str, Any] = {"cycles": 32}
+STOCHASTIC: Mapping[str, Any] = {"cycles": 32, "softness": 0.5}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,7 @@ class StreamParameters:
     microphones: int
     close_pairs: tuple[Pair, ...]
     wide_pairs: tuple[Pair, ...]
+    frames: int = 50
 
     most_close_pairs: int = setting(4, 0, 16)
     most_wide_pairs: int = setting(15, 0, 120)
@@ -86,17 +88,17 @@ class StreamParameters:
     overlap: float = setting(1.75, 1, 4)
     trust: int = setting(5, 0, 12)
     prior: bool = setting(True)
-    floor_margin: int = setting(8, 0, 128)
-    floor_depth: int = setting(68, 0, 256)
+    floor_margin: int = setting(4, 0, 64)
+    floor_depth: int = setting(34, 0, 255)
     noise_fit: float = setting(0.3, -1, 0.99)
-    steady_margin: int = setting(9, 0, 128)
+    steady_margin: int = setting(5, 0, 64)
     max_talkers: int = setting(4, 1, 8)
     count_shift: int = setting(10, 0, 32)
     least_score: float = setting(0.18, 0, 0.99)
 
     # Bit streams in place of sums, unless `cycles` is 0.
     cycles: int = setting(0, 0, 64)
-    sharpness: float = setting(0.5, 0.05, 4)
+    sharpness: float = setting(1.0, 0.05, 4)
     source: str = setting("lfsr")
     seed: int = setting(0, 0, 1 << 32)
 
@@ -124,11 +126,6 @@ class StreamParameters:
         return self.cycles > 0
 
     @property
-    def frames(self) -> int:
-        """Frames in a block, which lasts as near `BLOCK_SECONDS` as whole frames allow."""
-        return round(BLOCK_SECONDS * self.sample_rate / self.frame_samples)
-
-    @property
     def block_samples(self) -> int:
         return self.frames * self.frame_samples
 
@@ -143,6 +140,11 @@ class StreamParameters:
             first, second = sorted(leaders[microphone] for microphone in pair)
             leaders = [first if leader == second else leader for leader in leaders]
         return tuple(leaders)
+
+    @cached_property
+    def order(self) -> tuple[int, ...]:
+        """The microphones as the chip takes them: group by group, each leader first."""
+        return tuple(sorted(range(self.microphones), key=self.leaders.__getitem__))
 
     # The scale of the samples after the shared gain.
 
@@ -169,7 +171,7 @@ class StreamParameters:
     @property
     def silent_level(self) -> int:
         """The level of a frame whose samples change by about one step in eight."""
-        return round(math.log2(self.frame_samples) * 2**LEVEL_FRACTION)
+        return round(math.log2(self.frame_samples) * 2**LEVEL_FRACTION / 2)
 
     # Close pairs.
 

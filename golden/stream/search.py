@@ -128,14 +128,14 @@ def search(machine: StreamParameters, fusion: Fusion, talkers: int | None) -> li
     the first line's score.
     """
 
-    def best(others: Sequence[int]) -> Found:
+    def best(others: Sequence[int], fallback: int = 0) -> Found:
         scores = fusion.fuse(others)
         line = int(scores.argmax())
-        return Found(line, int(scores[line]))
+        return Found(line if scores[line] else fallback, int(scores[line]))
 
     lines: list[int] = []
     bar = 0 if talkers else machine.score_bar
-    while len(lines) < (talkers or machine.max_talkers):
+    while len(lines) < min(talkers or machine.max_talkers, machine.max_talkers):
         found = best(lines)
         if found.score <= bar:
             break
@@ -144,6 +144,6 @@ def search(machine: StreamParameters, fusion: Fusion, talkers: int | None) -> li
         lines.append(found.line)
     picks = []
     for index in range(len(lines)):
-        picks.append(best(lines[:index] + lines[index + 1 :]))
+        picks.append(best(lines[:index] + lines[index + 1 :], lines[index]))
         lines[index] = picks[-1].line
     return picks

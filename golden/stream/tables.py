@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
 from .parameters import (
-    COHERENCE_BITS,
+    FIT_BITS,
     KERNEL_BITS,
     LEVEL_FRACTION,
     REFLECTION_BITS,
@@ -60,8 +60,8 @@ def evidence(machine: StreamParameters, coherence: ArrayLike) -> Floats:
 
 
 def evidence_table(machine: StreamParameters) -> Ints:
-    """`evidence` for each coherence from −1 up, in steps of 2^-`COHERENCE_BITS`."""
-    unit = 1 << COHERENCE_BITS
+    """`evidence` for each coherence from −1 up, in steps of 2^-`FIT_BITS`."""
+    unit = 1 << FIT_BITS
     return np.rint(evidence(machine, (np.arange(-unit, unit) + 0.5) / unit)).astype(np.int16)
 
 

@@ -16,7 +16,7 @@ from .tables import reflection
 class Whitened:
     """One block: `samples` (microphones, samples), and its levels before whitening.
 
-    `levels` has shape (microphones, frames, bands).
+    `levels`, in steps of 0.75 dB, has shape (microphones, frames, bands).
     """
 
     samples: Numbers
@@ -59,7 +59,7 @@ class Whitener:
             arithmetic.saturate(errors, WHITE_BITS)
         gained = arithmetic.shift(forward, self._shifts(levels.max(axis=-1)))
         gained = arithmetic.saturate(gained, machine.band_bits)
-        return Whitened(gained.reshape(machine.microphones, -1), unwhitened)
+        return Whitened(gained.reshape(machine.microphones, -1), arithmetic.shift(unwhitened, 1))
 
     def _high_pass(self, samples: Numbers) -> Numbers:
         # The first sample stands in for the one before it, so a DC offset makes no click.

@@ -5,20 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stochloc.golden.arrays import Floats
+from stochloc.golden.arrays import Floats, Ints
 from stochloc.golden.results import BlockResult
 from stochloc.golden.room import Room
-from stochloc.golden.stream.chip import Chip, Heard
+from stochloc.golden.stream.chip import Chip, Heard, Report
 from stochloc.golden.stream.geometry import candidates, make_table, parameters_for
 from stochloc.golden.stream.packets import block_result
 from stochloc.golden.stream.parameters import BANDS, STOCHASTIC
 
+from . import SIMULATORS
 from .base import Design, Run
+
+if TYPE_CHECKING:
+    from stochloc.synth.hardware import Hardware
 
 
 class StreamDesign(Design):
@@ -48,14 +52,37 @@ class StreamDesign(Design):
         return self.machine.close_pairs + self.machine.wide_pairs
 
     def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
-        chip = Chip(self.machine, self.table, exact=run.on == "exact")
-        for block in blocks:
-            heard = chip.hear(chip.digitise(block))
-            result = block_result(self.machine, chip.report(heard, run.talkers))
-            yield replace(result, arrays=_arrays(chip, heard) if run.detail else {})
+        most = max(self.machine.max_talkers, run.talkers or 0)
+        machine = replace(self.machine, max_talkers=most)
+        chip = Chip(machine, self.table, exact=run.on == "exact")
+        for samples, checked, cycles in self._checked(machine, map(chip.digitise, blocks), run):
+            heard = chip.hear(samples)
+            result = block_result(machine, checked or chip.report(heard, run.talkers))
+            yield replace(result, cycles=cycles, arrays=_arrays(chip, heard) if run.detail else {})
 
     def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
-        raise NotImplementedError
+        from stochloc.sim.stream.delivery import write_delivery
+
+        write_delivery(folder, self.room, self.machine, self.table, self._samples(blocks))
+
+    def hardware(self, blocks: Sequence[Floats]) -> Hardware:
+        from stochloc.synth.stream import stream_hardware
+
+        return stream_hardware(self.machine, self.table, self._samples(blocks))
+
+    def _samples(self, blocks: Iterable[Floats]) -> list[Ints]:
+        return list(map(Chip(self.machine, self.table).digitise, blocks))
+
+    def _checked(
+        self, machine: StreamParameters, blocks: Iterable[Ints], run: Run
+    ) -> Iterator[tuple[Ints, Report | None, int | None]]:
+        """Each block, with the RTL's report and cycles on a run that has them."""
+        if run.on not in SIMULATORS:
+            return ((samples, None, None) for samples in blocks)
+        from stochloc.sim.stream.running import run_rtl
+
+        files = {"keep": run.keep, "waves": run.waves}
+        return run_rtl(machine, self.table, blocks, run.on, run.talkers, count=run.blocks, **files)
 
 
 def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:

@@ -1,0 +1,164 @@
+"""Drives the stream chip's AXI4-Stream ports, and checks each packet against the model."""
+
+from __future__ import annotations
+
+import logging
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from cocotb.simtime import get_sim_time
+from cocotb.triggers import SimTimeoutError, Timer, with_timeout
+from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
+
+from stochloc.eda.errors import CheckFailed
+from stochloc.golden.arrays import Ints
+from stochloc.golden.errors import InputError
+from stochloc.golden.stream import packets, timing
+from stochloc.golden.stream.chip import Chip, Report
+from stochloc.golden.stream.geometry import Table
+from stochloc.golden.stream.parameters import StreamParameters
+
+from ..pins import PERIOD_NS, Pins
+
+
+@dataclass(frozen=True)
+class Job:
+    """Whole blocks of `samples`, shape (samples, microphones), after uploading any `table`.
+
+    With `stall`, the samples are offered all at once, so that the buffer fills, and each port idles
+    or pushes back with that probability. `gap` marks the first sample as following a lost one. With
+    `abandon`, the bench stops after that many cycles, and the next job starts with a reset.
+    """
+
+    samples: Ints
+    talkers: int | None = None
+    table: Table | None = None
+    stall: float = 0.0
+    seed: int = 0
+    gap: bool = False
+    reset: bool = False
+    abandon: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A report for each block, on which the RTL and the model agree, and the cycles simulated."""
+
+    reports: list[Report]
+    cycles: int
+
+
+class StreamBench:
+    """One driver and one scoreboard, for RTL and netlists on either simulator."""
+
+    def __init__(self, dut: Any, setup: tuple[StreamParameters, Table]) -> None:
+        self._dut, self._pins, self._chip = dut, Pins(dut), Chip(*setup)
+        self._needs_reset = True
+        self._ports: list[Any] = []
+
+    async def run(self, job: Job) -> Outcome | None:
+        if self._needs_reset or job.reset:
+            await self._reset()
+        self._needs_reset, start, machine = True, _cycle(), self._chip.machine
+        blocks = np.split(job.samples, len(job.samples) // machine.block_samples)
+        # The bound is the one that the buffer and the clock are sized by.
+        each = machine.frames * timing.frame_cycles(machine) + timing.search_cycles(machine)
+        moved = job.samples.size + 64 * (len(blocks) + machine.lines * (job.table is not None))
+        limit = (
+            len(blocks) * each + round(moved / (1 - job.stall) ** 2) + timing.wake_cycles(machine)
+        )
+        try:
+            sent = await with_timeout(self._exchange(job), (job.abandon or limit) * PERIOD_NS, "ns")
+        except SimTimeoutError:
+            if job.abandon:
+                return None
+            raise CheckFailed(f"no whole packet by clock cycle {_cycle()}, as is due") from None
+
+        reports = []
+        for number, (block, (packet, cycle)) in enumerate(zip(blocks, sent, strict=True)):
+            reports.append(self._chip.run(block, job.talkers, lost=job.gap and number == 0))
+            if packet != packets.encode_report(reports[-1]):
+                raise CheckFailed(f"{_difference(packet, reports[-1])}, by clock cycle {cycle}")
+        await self._pins.tick()
+        if self._pins["m_axis_tvalid"] or not self._ports[-1].empty():
+            raise CheckFailed(f"a byte is left over on clock cycle {_cycle()}")
+        self._needs_reset = False
+        return Outcome(reports, _cycle() - start)
+
+    async def _reset(self) -> None:
+        dut, pins = self._dut, self._pins
+        if not self._ports:
+            for name in ("tdata", "tuser", "tvalid"):
+                pins[f"s_axis_{name}"] = 0
+            for name in ("s_table_tdata", "s_table_tlast", "s_table_tvalid", "m_axis_tready"):
+                pins[name] = 0
+            pins["talkers"] = 0
+            await pins.reset()
+            logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
+            samples, table, results = (
+                _bus(dut, prefix) for prefix in ("s_axis", "s_table", "m_axis")
+            )
+            self._ports = [
+                AxiStreamSource(samples, dut.clk, dut.rst, byte_lanes=1),
+                AxiStreamSource(table, dut.clk, dut.rst),
+                AxiStreamSink(results, dut.clk, dut.rst),
+            ]
+            for name in ("s_axis_tdata", "s_axis_tuser", "s_table_tdata", "s_table_tlast"):
+                pins[name] = 0
+        for port in self._ports:
+            port.clear()
+        await pins.tick()
+        await pins.reset()
+        self._chip = Chip(self._chip.machine, self._chip.table)
+
+    async def _exchange(self, job: Job) -> list[tuple[bytes, int]]:
+        """Send the job, and give each packet that comes back with the cycle on which it ended."""
+        machine, (samples, table, results) = self._chip.machine, self._ports
+        self._pins["talkers"] = job.talkers or 0
+        for number, port in enumerate(self._ports):
+            port.set_pause_generator(_pauses(job.stall, job.seed + number) if job.stall else None)
+            port.pause = False
+        if job.table is not None:
+            self._chip.table = job.table
+            await table.send(packets.table_packet(machine, job.table))
+        words = packets.sample_words(job.samples)
+        for start in range(0, len(words), machine.frame_samples):
+            marks = [int(job.gap and start == 0), 0]
+            await samples.send(AxiStreamFrame(words[start:][: machine.frame_samples], tuser=marks))
+            if not job.stall:
+                # Python wakes on every cycle while a beat waits, so do not run ahead of the chip.
+                await Timer(timing.frame_cycles(machine) * PERIOD_NS, "ns")
+        received = []
+        for _ in range(len(words) // machine.block_samples):
+            received.append((bytes((await results.recv()).tdata), _cycle()))
+        return received
+
+
+def _bus(dut: Any, prefix: str) -> Any:
+    return AxiStreamBus.from_prefix(dut, prefix, case_insensitive=False)
+
+
+def _cycle() -> int:
+    return round(get_sim_time("ns")) // PERIOD_NS
+
+
+def _pauses(chance: float, seed: int) -> Iterator[bool]:
+    generator = random.Random(seed)
+    while True:
+        yield generator.random() < chance
+
+
+def _difference(packet: bytes, expected: Report) -> str:
+    try:
+        report = packets.decode_report(packet)
+    except InputError as error:
+        return str(error)
+    for number, picks in enumerate(zip_longest(report.found, expected.found), 1):
+        if picks[0] != picks[1]:
+            ours, theirs = (f"line {p.line} with score {p.score}" if p else "absent" for p in picks)
+            return f"talker {number} is {ours} in the RTL, but {theirs} in the model"
+    return f"the RTL sends {report}, but the model {expected}"

@@ -1,0 +1,67 @@
+"""Runs blocks of samples on the stream chip's RTL."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from stochloc.eda.errors import CheckFailed
+from stochloc.eda.progress import log
+from stochloc.golden.arrays import Ints
+from stochloc.golden.stream import timing
+from stochloc.golden.stream.chip import Report
+from stochloc.golden.stream.geometry import Table
+from stochloc.golden.stream.parameters import StreamParameters
+from stochloc.hdl.stream.core import StreamCore
+from stochloc.hdl.stream.memories import SCRATCH
+from stochloc.hdl.verilog import Verilog
+
+from ..build import build
+from ..generate import generate
+from ..session import simulate
+
+TOP = "stochloc_stream"
+
+#: Seconds a cycle: rough, and only to warn of a long run.
+_CYCLE_SECONDS = {"verilator": 3e-6, "icarus": 1e-4}
+_LONG_SECONDS = 600
+_SCRATCH_CONTENTS = re.compile(
+    rf"  \(\* {SCRATCH} = .*?\*\)\n(.*?)  initial begin\n.*?  end\n", flags=re.DOTALL
+)
+
+
+def stream_verilog(machine: StreamParameters, table: Table) -> Verilog:
+    """The core. Amaranth fills every memory, which neither SPRAM nor an ASIC can, so undo that."""
+    verilog = generate(StreamCore, TOP, machine, table)
+    files = {name: _SCRATCH_CONTENTS.sub(r"\1", text) for name, text in verilog.files.items()}
+    return dataclasses.replace(verilog, files=files)
+
+
+def run_rtl(
+    machine: StreamParameters,
+    table: Table,
+    blocks: Iterable[Ints],
+    simulator: str,
+    talkers: int | None = None,
+    *,
+    count: int | None = None,
+    keep: Path | None = None,
+    waves: Path | None = None,
+) -> Iterator[tuple[Ints, Report, int]]:
+    """Check about `count` blocks against the model; yield each with its report and cycles."""
+    from .bench import Job, StreamBench  # cocotb is slow to import, and only a run needs it
+
+    cycles = machine.frames * timing.frame_cycles(machine) + timing.search_cycles(machine) / 2
+    if (seconds := (count or 1) * cycles * _CYCLE_SECONDS[simulator]) > _LONG_SECONDS:
+        log.warning("this run will take about %.0f minutes under %s", seconds / 60, simulator)
+    program = build(stream_verilog(machine, table), simulator, waves=waves is not None)
+    with simulate(program, StreamBench, (machine, table), keep=keep, waves=waves) as session:
+        for number, samples in enumerate(blocks):
+            log.info("simulating block %d of %s", number + 1, count or "the recording")
+            try:
+                outcome = session.ask(Job(samples, talkers))
+            except CheckFailed as failure:
+                raise CheckFailed(f"block {number}: {failure}") from None
+            yield samples, outcome.reports[0], outcome.cycles

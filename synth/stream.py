@@ -1,0 +1,64 @@
+"""The stream chip's workload for power estimation: speech in real time, with the clock running."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stochloc.eda.errors import CheckFailed
+from stochloc.golden.arrays import Ints
+from stochloc.golden.stream import chip as model
+from stochloc.golden.stream import packets, timing
+from stochloc.golden.stream.geometry import Table
+from stochloc.golden.stream.parameters import StreamParameters
+from stochloc.sim.stream.running import stream_verilog
+
+from .hardware import Hardware
+
+if TYPE_CHECKING:
+    from .simulator import Chip
+
+
+def stream_hardware(machine: StreamParameters, table: Table, blocks: Sequence[Ints]) -> Hardware:
+    """The chip and its work on `blocks` of samples, at the clock that it is sized for."""
+    golden, clock = model.Chip(machine, table), timing.clock_hz(machine)
+    expected = [packets.encode_report(golden.run(block)) for block in blocks]
+
+    def drive(chip: Chip) -> None:
+        chip.phase = None
+        chip.set({"m_axis_tready": 1})
+        chip.tick(timing.wake_cycles(machine))
+        for number, (block, packet) in enumerate(zip(blocks, expected, strict=True)):
+            _listen(chip, machine, block)
+            if _search(chip, machine) != packet:
+                raise CheckFailed(f"block {number}: the netlist's packet differs from the model's")
+
+    verilog = stream_verilog(machine, table)
+    seconds = len(blocks) * machine.block_samples / machine.sample_rate
+    return Hardware(
+        verilog=verilog.text, top=verilog.top, drive=drive, seconds=seconds, clock_hz=clock
+    )
+
+
+def _listen(chip: Chip, machine: StreamParameters, block: Ints) -> None:
+    """Send each frame once the last is done. The flow adds the idle cycles between them."""
+    chip.phase = "listen"
+    for frame in np.split(block, machine.frames):
+        for word in packets.sample_words(frame):
+            chip.set({"s_axis_tvalid": 1, "s_axis_tdata": word})
+            chip.wait("s_axis_tready", limit=machine.frame_samples + machine.microphones)
+            chip.tick()
+        chip.set({"s_axis_tvalid": 0})
+        chip.wait("m_axis_tvalid", limit=timing.frame_cycles(machine))
+
+
+def _search(chip: Chip, machine: StreamParameters) -> bytes:
+    chip.phase = "search"
+    packet, limit, last = bytearray(), timing.search_cycles(machine), False
+    while not last and chip.wait("m_axis_tvalid", limit=limit) < limit:
+        packet.append(chip.get("m_axis_tdata"))
+        last = bool(chip.get("m_axis_tlast"))
+        chip.tick()
+    return bytes(packet)
