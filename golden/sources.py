@@ -14,10 +14,10 @@ import numpy as np
 
 from .arrays import Ints
 
-#: x^31 + x^23 + x^15 + x^7 + 1, as the exponents below the top one. 2^31 - 1 is prime, so the
-#: period is full however many steps the register takes a cycle.
+#: The taps are a primitive polynomial's exponents below x^31. As 2^31 - 1 is prime, the period is
+#: full however many steps the register takes a cycle. Few or evenly spaced taps correlate columns.
 LFSR_WIDTH = 31
-LFSR_TAPS = (0, 7, 15, 23)
+LFSR_TAPS = (0, 1, 4, 7, 13, 16, 21, 23)
 #: The Sobol sequence starts again after 2^SOBOL_DEPTH cycles.
 SOBOL_DEPTH = 16
 

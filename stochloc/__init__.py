@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .boards import build_bitstream as build_bitstream
     from .costing import synthesize as synthesize
     from .coverage import expected_error as expected_error
     from .eda.errors import CheckFailed as CheckFailed
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .golden.room import PAPER_ROOM as PAPER_ROOM
     from .golden.room import Room as Room
     from .inferring import infer as infer
+    from .listening import listen as listen
     from .locating import Block as Block
     from .locating import locate as locate
     from .places import Place as Place
@@ -41,9 +43,11 @@ _HOMES = {
     "Separation": "separating",
     "Talker": "tracking",
     "ToolError": "eda.errors",
+    "build_bitstream": "boards",
     "check_wiring": "wiring",
     "expected_error": "coverage",
     "infer": "inferring",
+    "listen": "listening",
     "load_room": "files.room_file",
     "locate": "locating",
     "scene": "simulating",

@@ -56,7 +56,7 @@ def plant(verilog: Verilog, count: int, seed: int = 1) -> tuple[Verilog, list[Mu
         chosen = list(filter(None, chain(*zip_longest(*offers))))[:count]
         (folder / "faults.txt").write_text("\n".join(chosen))
         planted = (f"{c} -ctrl {_SELECT} {_SELECT_BITS} {n};" for n, c in enumerate(chosen, 1))
-        run(f"{read} {''.join(planted)} opt_clean; write_verilog -noattr mutants.v")
+        run(f"{read} {''.join(planted)} opt_clean; write_verilog -noattr -noparallelcase mutants.v")
 
     key = [yosys.version, verilog.text, f"{count} {seed}", Path(__file__).read_bytes()]
     folder = cached("mutants", key, build_mutants)

@@ -12,7 +12,7 @@ from .parameters import MatrixParameters
 from .results import Frame
 
 #: When counting talkers, a peak also needs this share of what a block of perfect frames gives.
-_FAINTEST = 0.002
+_FAINTEST = 0.012
 _MOST_COUNTED = 8
 
 

@@ -26,6 +26,7 @@ PAPER: Mapping[str, Any] = {
     "early_end": False,
     "weighted_votes": False,
     "peak_radius": 0.0,
+    "threshold": 0.3,
 }
 _HOST = (
     *("sample_rate", "frame_samples", "sample_bits", "delay_steps", "pre_emphasis"),
@@ -63,7 +64,7 @@ class MatrixParameters:
 
     # The host again: from the fused map to talkers.
     peak_radius: float = setting(0.5, 0, 100)
-    threshold: float = setting(0.1, 0, 1)
+    threshold: float = setting(0.05, 0, 1)
 
     def __post_init__(self) -> None:
         check_ranges(self)

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
 
             plot = MapPlot(design, stack.enter_context(staged_file(args.plot, inputs)))
         for name, recording, truth in _recordings(args.recordings, design.room):
-            count = round((getattr(recording, "seconds", 0) or 0) / BLOCK_SECONDS) or None
+            count = round((recording.seconds or 0) / BLOCK_SECONDS) or None
             blocks = locate_blocks(
                 recording, design, replace(job, blocks=count), trust_wiring=args.trust_wiring
             )

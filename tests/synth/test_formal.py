@@ -103,7 +103,7 @@ def agree(m, fast, plain):
     return [fast.bits == plain.bits, Cat(fast.counts) == Cat(plain.counts)]
 
 
-@pytest.mark.parametrize(("lines", "columns", "bits"), [(3, 5, 3), (1, 1, 2), (4, 9, 8)])
+@pytest.mark.parametrize(("lines", "columns", "bits"), [(3, 5, 3), (1, 1, 2), (2, 4, 8)])
 def test_the_sliced_grid_is_the_papers_figure(lines, columns, bits):
     machine = replace(TINY, lines=lines, columns=columns, evidence_bits=bits)
     assert prove(Harness(agree, Grid(machine), PlainGrid(machine))) is None

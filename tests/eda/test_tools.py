@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+from stochloc import ToolError
+from stochloc.eda.tools import Tool, find_tool
+
+
+def script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.parametrize(("version", "used"), [("5.036", True), ("6.002", True), ("5.006", False)])
+def test_a_tool_on_path_is_used_if_new_enough(version, used, tmp_path, monkeypatch):
+    theirs = script(tmp_path / "verilator", f"echo Verilator {version} 2025-04-27")
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    found = find_tool.__wrapped__("verilator")
+    assert found.path.exists()
+    assert (found.path == theirs) == used
+
+
+def test_a_failure_quotes_the_complaint_and_names_the_log(tmp_path):
+    tool = Tool(script(tmp_path / "tool", "echo fine; echo ERROR: no top; exit 3"), "1")
+    with pytest.raises(ToolError, match=r"tool failed: ERROR: no top \(see .*run\.log\)"):
+        tool.run([], log_file=tmp_path / "run.log")

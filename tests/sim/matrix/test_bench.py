@@ -1,0 +1,66 @@
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from stochloc import CheckFailed, ToolError
+from stochloc.golden.matrix.parameters import MatrixParameters
+from stochloc.sim.build import build
+from stochloc.sim.matrix.bench import Job
+from stochloc.sim.matrix.cases import SMALL, stress_case
+from stochloc.sim.matrix.running import warn_if_long
+
+MACHINES = {
+    "small": SMALL,
+    "one of everything": MatrixParameters(lines=1, columns=1, frames=1, cycles=1, evidence_bits=2),
+    "odd sizes": MatrixParameters(
+        lines=33, columns=7, frames=3, cycles=65, evidence_bits=11, weighted_votes=False
+    ),
+    "sobol": replace(SMALL, lines=3, cycles=24, first_check=1, source="sobol"),
+}
+
+
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+@pytest.mark.parametrize("name", MACHINES)
+def test_every_bit_equals_the_models_through_stalls_and_resets(name, simulator, tmp_path):
+    case = stress_case(MACHINES[name], blocks=8)
+    case.check(build(case.verilog, simulator), keep=tmp_path)
+    results = ElementTree.parse(tmp_path / "results.xml")
+    assert (len(results.findall(".//testcase")), results.find(".//failure")) == (1, None)
+
+
+def edited(verilog, file, old, new):
+    assert old in verilog.files[file]
+    return replace(verilog, files={**verilog.files, file: verilog.files[file].replace(old, new)})
+
+
+def test_a_planted_fault_is_named_by_frame_line_and_cycle(tmp_path):
+    case = stress_case(SMALL)
+    faulty = edited(case.verilog, "column.v", "left & fires;", "left & fires & 8'b11011111;")
+    frames = np.zeros((SMALL.frames, SMALL.lines, SMALL.columns), np.uint8)
+    frames[2, 5] = 15
+    with pytest.raises(CheckFailed, match="frame 2, line 5, cycle 0: the line's bit is 0"):
+        replace(case, jobs=[Job(list(frames))]).check(build(faulty, "icarus"), keep=tmp_path)
+    assert ElementTree.parse(tmp_path / "results.xml").find(".//failure") is not None
+
+
+def test_an_x_on_an_output_is_caught(tmp_path):
+    case = stress_case(SMALL, blocks=2)
+    faulty = edited(case.verilog, "column.v", "left & fires;", "left & fires | 8'bx;")
+    with pytest.raises(CheckFailed, match="bits is X"):
+        case.check(build(faulty, "icarus"), keep=tmp_path)
+
+
+def test_a_bench_that_crashes_is_not_a_pass(tmp_path):
+    case = replace(stress_case(SMALL), jobs=["not a job"])
+    with pytest.raises(ToolError, match=r"sim\.log"):
+        case.check(build(case.verilog, "icarus"), keep=tmp_path)
+    assert "AttributeError" in (tmp_path / "sim.log").read_text()
+
+
+def test_only_a_long_run_is_announced(caplog):
+    warn_if_long(MatrixParameters(), "verilator", 10)
+    assert not caplog.messages
+    warn_if_long(MatrixParameters(), "icarus", 100)
+    assert "hours" in caplog.text

@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import stochloc
+
+SMALL_ROOM = Path(__file__).parents[3] / "examples" / "small-room.toml"
+MATRIX = ("--design", "matrix")
+TRUTH = {(1.7, 4.9), (4.9, 1.7)}
+
+
+def records(out):
+    return [json.loads(line) for line in out.splitlines()]
+
+
+def places(record):
+    return {(round(talker["x"], 1), round(talker["y"], 1)) for talker in record["talkers"]}
+
+
+@pytest.fixture
+def wav(cli, tmp_path):
+    path = tmp_path / "two talkers.wav"
+    assert cli("scene", "-o", path, "--at", "1.7,4.9", "--at", "4.9,1.7", "--rate", 44100)[0] == 0
+    return path
+
+
+@pytest.mark.parametrize("on", ["exact", "model"])
+@pytest.mark.parametrize(("design", "at_least"), [("matrix", 2), ("paper", 1)])
+def test_the_example_is_found(cli, design, at_least, on):
+    (record,) = records(cli("locate", "--design", design, "--on", on, "--talkers", 2, "--json")[1])
+    assert len(places(record) & TRUTH) >= at_least
+
+
+def test_a_line_for_each_block_and_the_same_from_python(cli, wav):
+    lines = records(cli("locate", wav, *MATRIX, "--json")[1])
+    assert [(r["file"], r["start"], r["end"]) for r in lines] == [
+        (str(wav), n * 0.625, (n + 1) * 0.625) for n in range(4)
+    ]
+    assert set.union(*map(places, lines)) >= TRUTH
+    blocks = stochloc.locate(*soundfile.read(wav), design="matrix")
+    assert [[t.as_json() for t in b.talkers] for b in blocks] == [r["talkers"] for r in lines]
+
+
+def test_a_scene_shows_its_true_positions(cli, wav):
+    assert "true positions: (1.70, 4.90), (4.90, 1.70)" in cli("locate", wav, *MATRIX)[1]
+
+
+@pytest.mark.parametrize("design", ["matrix", "paper"])
+def test_silence_is_nobody_even_when_talkers_are_asked_for(cli, tmp_path, design):
+    soundfile.write(tmp_path / "a.wav", np.zeros((5000, 4)), 8000)
+    out = cli("locate", tmp_path / "a.wav", "--design", design, "--talkers", 2, "--json")[1]
+    assert [record["talkers"] for record in records(out)] == [[]]
+
+
+def test_dump_and_plot(cli, wav, tmp_path):
+    cli("locate", wav, *MATRIX, "--dump", tmp_path / "d.npz", "--plot", tmp_path / "p.png")
+    with np.load(tmp_path / "d.npz") as dump:
+        assert dump["evidences"].shape == (4, 50, 1024, 90)
+        assert dump["counts"].shape == dump["posteriors"].shape == (4, 50, 1024)
+        voted = dump["votes"] >= 0
+        assert np.array_equal(dump["counts"].argmax(axis=2)[voted], dump["votes"][voted])
+        assert np.array_equal(dump["fused"].sum(axis=1), dump["weights"].sum(axis=1))
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_rtl_says_what_the_model_says(cli, tmp_path):
+    common = ("locate", "--room", SMALL_ROOM, *MATRIX, "--set", "frames=8", "--json")
+    trace = tmp_path / "a b" / "t.vcd"
+    (rtl,) = records(cli(*common, "--on", "icarus", "--keep", tmp_path, "--waves", trace)[1])
+    assert rtl.pop("cycles") > 8 * 36
+    assert rtl["talkers"]
+    assert [rtl] == records(cli(*common)[1])
+    assert (tmp_path / "results.xml").exists()
+    assert " votes__valid " in trace.read_text()
+    assert "matrix.votes__valid" in trace.with_suffix(".gtkw").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--talkers", "0"], "number of talkers"),
+        (["--set", "cycles"], "KEY=VALUE"),
+        (["--on", "fpga"], "invalid choice"),
+        (["--waves", "t.vcd"], "need --on"),
+        (["--plot", "picture"], "must end in"),
+        (["a.wav", "b.wav", "--dump", "d.npz"], "one recording"),
+        (["missing.wav"], "no such file"),
+    ],
+)
+def test_bad_arguments_get_one_line(refused, arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cause in refused("locate", *MATRIX, *arguments)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_recording_is_never_overwritten(refused, wav):
+    before = wav.read_bytes()
+    assert "is an input" in refused("locate", wav, "--dump", wav)
+    assert wav.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["", *stochloc.cli.COMMANDS])
+def test_help_imports_nothing_heavy(command):
+    arguments = [sys.executable, "-X", "importtime", "-m", "stochloc", *command.split(), "--help"]
+    result = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    assert "usage: stochloc" in result.stdout
+    assert "numpy" not in result.stderr

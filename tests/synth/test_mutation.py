@@ -1,0 +1,23 @@
+from dataclasses import replace
+
+from stochloc.golden.matrix.parameters import MatrixParameters
+from stochloc.sim.matrix.cases import stress_case
+from stochloc.synth.mutation import explain, plant, survivors
+
+TINY = MatrixParameters(
+    lines=2, columns=2, frames=2, evidence_bits=2, cycles=4, first_check=2, clear_count=2
+)
+
+
+def test_a_weak_bench_lets_faults_through_and_the_prover_says_so():
+    case = stress_case(TINY)
+    mutated, mutants = plant(case.verilog, 40)
+    assert len(mutants) == 40
+    assert len({mutant.module for mutant in mutants}) >= 10
+    strong = set(survivors(case, mutated, mutants))
+    weak = set(survivors(replace(case, jobs=case.jobs[:1]), mutated, mutants))
+    assert strong < weak
+    assert len(strong) <= 8
+    missed = min(weak - strong, key=lambda mutant: mutant.number)
+    assert explain(mutated, missed).startswith("not seen")
+    assert explain(mutated, replace(missed, number=41)).startswith("harmless")
