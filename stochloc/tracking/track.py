@@ -63,6 +63,10 @@ class Track:
     def established(self) -> bool:
         return self._clear or self.hits >= _ESTABLISHED_HITS
 
+    @property
+    def walking(self) -> bool:
+        return bool(self._walking.sum() > 0.5)
+
     def predict(self, places: Places) -> None:
         """Let one block go by."""
         self.silent_blocks += 1

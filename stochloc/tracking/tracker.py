@@ -25,6 +25,7 @@ _NOBODY = 0.05
 #: A track that is less likely real than this is forgotten; silence wears a young one down.
 _UNLIKELY = 0.02
 _FADING = 0.4
+_STRIDE = 0.9
 _COVERED = 0.68
 #: Echoes mislead every block alike, so many picks are not much surer than one.
 _SETTLES_TO = 0.8
@@ -62,11 +63,13 @@ class Tracker:
         reported as no better than a guess.
         """
         doubtful = doubtful or bool(result.dead)
-        for track in self._tracks:
-            track.predict(self._places)
         sightings = [self._sighting(pick) for pick in result.picks]
         choosy = self._counting and any(track.established for track in self._tracks)
-        heard = []
+        if choosy:
+            sightings = [s for n, s in enumerate(sightings) if not self._trails(s, sightings[:n])]
+        for track in self._tracks:
+            track.predict(self._places)
+        heard: list[tuple[Track, Sighting]] = []
         for sighting, (owner, newcomer) in zip(sightings, self._owners(sightings), strict=True):
             track = owner or Track(sighting, newcomer)
             if owner is None:
@@ -94,6 +97,16 @@ class Tracker:
             sigma=math.hypot(_covering(distances, evidence), within_cell),
             blur=math.sqrt(beliefs[0] @ distances**2 + within_cell**2),
         )
+
+    def _trails(self, sighting: Sighting, stronger: list[Sighting]) -> bool:
+        """Whether a pick is the other end of a lone walker's stride, which a machine can hear."""
+        if all(math.dist(each.point, sighting.point) > _STRIDE for each in stronger):
+            return False
+        heard = [t for t in self._tracks if t.established and t.silent_blocks < BLOCKS_TO_REST]
+        near = [
+            t for t in heard if math.dist(t.estimate(self._places), sighting.point) < 2 * _STRIDE
+        ]
+        return len(near) == 1 and near[0].walking
 
     def _owners(self, sightings: list[Sighting]) -> list[tuple[Track | None, float]]:
         """For each pick, its track if it has one, and the chance that it is a newcomer's."""

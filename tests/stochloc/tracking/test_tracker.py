@@ -74,6 +74,13 @@ def test_a_walker_keeps_one_id_and_is_not_left_behind():
     assert max(map(off, talkers, path)) < 0.3
 
 
+def test_both_ends_of_a_stride_are_one_talker_but_two_who_stand_as_near_are_two():
+    walk = [[(1.5 + 0.6 * n, 4.5)] for n in range(4)]
+    both = [(3.9, 4.5), (3.3, 4.5)]
+    assert len(follow([*walk, both])[-1]) == 1
+    assert len(follow([both[:1]] * 6 + [both])[-1]) == 2
+
+
 def test_a_faint_stray_is_no_talker_when_counting_but_is_one_when_asked_for():
     blocks = [[A]] * 6 + [[A, (*B, 0.01)]]
     assert len(follow(blocks)[-1]) == 1
