@@ -15,7 +15,7 @@ from amaranth.utils import ceil_log2
 SMALLEST_BITS = 1024
 #: Marks a memory whose words are all written before they matter, so that it needs no contents.
 SCRATCH = "scratch"
-_HUGE_BITS = 1 << 15
+_HUGE_BITS = 1 << 13
 
 
 def memory(shape: Any, depth: int, init: Sequence[Any] = (), **attributes: Any) -> Memory:

@@ -16,7 +16,7 @@ from stochloc.golden.room import Room
 from stochloc.golden.stream.chip import Chip, Heard, Report
 from stochloc.golden.stream.geometry import candidates, make_table, parameters_for
 from stochloc.golden.stream.packets import block_result
-from stochloc.golden.stream.parameters import BANDS, STOCHASTIC
+from stochloc.golden.stream.parameters import BANDS, STOCHASTIC, StreamParameters
 
 from . import SIMULATORS
 from .base import Design, Run
