@@ -55,10 +55,6 @@ class Point:
     fmax_hz: float | None
     cycles_per_block: float
 
-    @property
-    def label(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.settings.items())
-
 
 @dataclass(frozen=True, kw_only=True)
 class _Study:

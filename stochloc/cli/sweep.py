@@ -6,10 +6,14 @@ import argparse
 import csv
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .options import add_design, assignment, room_files, room_from
 from .synth import add_liberty, quantity
 from .terminal import show
+
+if TYPE_CHECKING:
+    from stochloc.sweeping import Point
 
 _TABLE, _PLOT, _FINISHED = "sweep.csv", "sweep.png", ".points"
 
@@ -76,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
             scheduler=args.scheduler,
             resume=args.output / _FINISHED,
         )
-        rows = [figures.pop("settings") | figures for figures in map(asdict, points)]
+        rows = [_row(point) for point in points]
         with (folder / _TABLE).open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
@@ -84,4 +88,12 @@ def run(args: argparse.Namespace) -> None:
         draw_sweep(points, f"{args.design} on {args.suite}").savefig(folder / _PLOT)
     for point in points:
         energy = quantity(point.energy_per_block_j, "J")
-        show(f"{point.label}: {point.error_m:.3f} m, {energy} a block")
+        label = " ".join(f"{key}={value}" for key, value in point.settings.items())
+        show(f"{label}: {point.error_m:.3f} m, {energy} a block")
+
+
+def _row(point: Point) -> dict[str, object]:
+    figures = asdict(point)
+    del figures["settings"]
+    shown = {name: "" if value is None else f"{value:.6g}" for name, value in figures.items()}
+    return {**point.settings, **shown}

@@ -68,6 +68,6 @@ class Design(ABC):
     def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
         """Fill `folder` with the Verilog, and with test vectors made from `blocks`."""
 
+    @abstractmethod
     def hardware(self, blocks: Sequence[Floats]) -> Hardware:
         """The Verilog, and its work on consecutive `blocks`, for area, speed and power."""
-        raise NotImplementedError

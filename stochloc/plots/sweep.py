@@ -46,12 +46,14 @@ def draw_sweep(points: Sequence[Point], title: str) -> Figure:
     )
     for point in points if len(points) <= _MAX_LABELS else best:
         place = point.energy_per_block_j, point.error_m
-        axes.annotate(point.label, place, (5, 5), textcoords="offset points", fontsize=7)
+        values = ", ".join(map(str, point.settings.values()))
+        axes.annotate(values, place, (5, 5), textcoords="offset points", fontsize=8)
     if max(energies) > 10 * min(energies):
         axes.set_xscale("log")
     axes.xaxis.set_major_formatter(EngFormatter("J"))
     axes.margins(0.15)
-    axes.set(title=title, xlabel="estimated energy a block", ylabel="error (m)", ylim=(0, None))
+    axes.set_title(f"{title}, by {', '.join(points[0].settings)}")
+    axes.set(xlabel="estimated energy a block", ylabel="error (m)", ylim=(0, None))
     axes.grid(alpha=0.3)
     axes.legend()
     return figure
