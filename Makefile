@@ -33,7 +33,7 @@ lint: .venv/.dev
 	$(BIN)/python -m mypy
 
 bench: .venv/.dev
-	@$(BIN)/python -m bench $(ONLY) $(CORPUS)
+	@$(BIN)/python -m bench $(CORPUS) $(if $(ONLY),--only $(ONLY))
 
 accept replay coverage mutate: .venv/.base
 	@$(BIN)/python -m stochloc.cli.maintain $@ $(CASE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from stochloc.eda.cache import cached
+from stochloc.example import DATA
 from stochloc.files.audio import load_speech
 from stochloc.golden import scene, suites
 from stochloc.golden.arrays import Floats
@@ -17,6 +19,20 @@ from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene
 #: Settings are tuned on the even-numbered clips and on seeds from here up; figures are reported
 #: on the odd-numbered clips and on seeds from zero.
 TUNING_SEED = 100_000
+
+
+def bench_parser(description: str | None) -> argparse.ArgumentParser:
+    """The options that every benchmark takes."""
+    parser = argparse.ArgumentParser(description=description)
+    add = parser.add_argument
+    add(
+        "--speech",
+        type=Path,
+        default=DATA,
+        help="a folder of speech (default: two synthetic voices)",
+    )
+    add("--data", type=Path, help="a folder with rooms/, respeaker/ and cameras/")
+    return parser
 
 
 def speech_clips(folder: Path, rate: int = SAMPLE_RATE, *, tuning: bool = False) -> list[Floats]:

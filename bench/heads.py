@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import csv
 import math
 import time
@@ -25,7 +24,7 @@ from stochloc.vision.detection import Detection
 from stochloc.vision.matching import FACE_WIDTH, Match, match_heads
 from stochloc.watching import DETECTORS, watch
 
-from .common import print_table, speech_clips
+from .common import bench_parser, print_table, speech_clips
 from .separation_scenes import ANGLES, RATE, RT60S, Mixture, khan_stage, mix
 
 CAMERAS = (2, 3)
@@ -146,9 +145,7 @@ def _sdr(mixture: Mixture, positions: Floats) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speech", type=Path, required=True)
-    parser.add_argument("--data", type=Path)
+    parser = bench_parser(__doc__)
     args = parser.parse_args()
     if not args.data or not (folder := args.data / "cameras" / "seated").is_dir():
         print("Skipped: every row needs cameras/seated under --data.")

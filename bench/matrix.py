@@ -1,0 +1,106 @@
+"""The matrix against its targets: accuracy on `centres`, and the speed of model and RTL."""
+
+from __future__ import annotations
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+import stochloc
+from stochloc.designs import make_design
+from stochloc.designs.base import Run
+from stochloc.example import example_positions
+from stochloc.golden.arrays import Floats
+from stochloc.golden.results import BLOCK_SECONDS
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.golden.suites import SUITES, Scene, position_errors
+
+from .common import bench_parser, print_table, speech_clips, suite_scenes
+
+_SCENES = 200
+_EXAMPLES = 20
+_MACHINES = (("matrix", "model"), ("matrix", "exact"), ("paper", "model"), ("paper", "exact"))
+
+
+def _errors(name: str, on: str, scenes: Sequence[Scene]) -> Floats:
+    """Shape (scenes, 2), in metres."""
+    design, errors = make_design(name, PAPER_ROOM), []
+    for scene in scenes:
+        (result,) = design.locate([scene.audio], Run(on=on, talkers=2))
+        found = [PAPER_ROOM.cells[pick.line] for pick in result.picks]
+        errors.append(position_errors(scene.positions, found))
+    return np.array(errors)
+
+
+def _accuracy(scenes: Sequence[Scene]) -> Iterator[Sequence[object]]:
+    yield "as published, 12 scenes", "0.12", "33%", "50%", "17%", "0%"
+    for name, on in _MACHINES:
+        errors = _errors(name, on, scenes)
+        exact, near = np.sum(errors < 0.01, axis=1), np.all(errors < 0.29, axis=1)
+        shares = [exact == 2, near & (exact == 1), near & (exact == 0), ~near]
+        margin = 1.96 * errors.mean(axis=1).std() / np.sqrt(len(errors))
+        mean = f"{errors.mean():.3f} ± {margin:.3f}"
+        yield f"`{name}`, {on}", mean, *(f"{share.mean():.0%}" for share in shares)
+
+
+def _timed(*arguments: str, cache: str | None = None) -> float:
+    env = os.environ | ({"STOCHLOC_CACHE": cache} if cache else {})
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "stochloc", *arguments]
+    subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def _speed(clips: Sequence[Floats]) -> Iterator[Sequence[object]]:
+    from stochloc.eda.cache import cache_root
+    from stochloc.eda.tools import find_tool
+
+    yield "`stochloc --help`", f"{min(_timed('--help') for _ in range(5)):.2f} s", "≤ 0.3 s"
+    scene = SUITES["centres"].scene(clips, 0, seconds=16 * BLOCK_SECONDS)
+    for name in ("matrix", "paper"):
+        start = time.perf_counter()
+        stochloc.locate(scene.audio, scene.rate, design=name)
+        speed = 16 * BLOCK_SECONDS / (time.perf_counter() - start)
+        yield f"Bit-true model of `{name}`", f"{speed:.1f}x real time", "≥ 3x"
+    find_tool("verilator")
+    with tempfile.TemporaryDirectory() as cache:
+        if (cache_root() / "tools").exists():
+            Path(cache, "tools").symlink_to(cache_root() / "tools")
+        command = ("locate", "--on", "verilator", "--design")
+        cold, warm = (_timed(*command, "matrix", cache=cache) for _ in range(2))
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+        yield "Generate and build, cold", f"{cold - warm:.0f} s, {peak:.2f} GB", "≤ 180 s, ≤ 2 GB"
+        yield "A block of `matrix` under Verilator, whole command", f"{warm:.1f} s", "≤ 5 s"
+        paper = min(_timed(*command, "paper", cache=cache) for _ in range(2))
+        yield "The same for `paper` (1,024 cycles a frame)", f"{paper:.1f} s", ""
+
+
+def main() -> None:
+    speech = bench_parser(__doc__).parse_args().speech
+    print_table(
+        f"`centres`, {_SCENES} scenes (target for `matrix`, model: ≤ 0.12 m)",
+        ("Machine", "Mean error (m)", "Both exact", "One adjacent", "Both adjacent", "Worse"),
+        _accuracy(suite_scenes("centres", speech, _SCENES)),
+    )
+    clips, positions = speech_clips(speech), example_positions(PAPER_ROOM)
+    examples = [SUITES["centres"].scene(clips, n, positions=positions) for n in range(_EXAMPLES)]
+    print_table(
+        f"The paper's example, cells (8, 24) and (24, 8), with {_EXAMPLES} pairs of voices",
+        ("Machine", "Both exact"),
+        (
+            (f"`{name}`, {on}", np.all(_errors(name, on, examples) < 0.01, axis=1).sum())
+            for name, on in _MACHINES
+        ),
+    )
+    print_table("Speed at full size", ("What", "Measured", "Target"), _speed(clips))
+
+
+if __name__ == "__main__":
+    main()
