@@ -136,4 +136,4 @@ def _harmonic_combs(frequencies: Floats) -> Floats:
     harmonic = low / _PITCHES_HZ[:, None].astype(np.float32)
     fade = np.sqrt(np.cos(np.pi / 2 * low / _HARMONICS_TOP_HZ))
     combs = np.cos(2 * np.pi * harmonic) * fade * (harmonic > 0.5)
-    return np.asarray(combs - combs.mean(axis=1, keepdims=True))
+    return np.asarray(combs - combs.sum(axis=1, keepdims=True) / max(len(low), 1))

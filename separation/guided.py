@@ -6,7 +6,7 @@ audio ─ WPE ─ direct paths ─ clustering ─ Wiener filter × 3 ─(+)─ v
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import soxr
@@ -27,7 +27,7 @@ _GIVEN_DOUBT = 0.1
 _REFINED_DOUBT = 0.05
 _SPEECH_RATE = 16_000
 _TREBLE_HZ = 7000
-_TREBLE_GUIDE_HZ = 4000
+_TREBLE_DOUBT = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,21 +47,24 @@ class Guided:
         levels = audio.std(axis=1, keepdims=True) + TINY
         even = (audio / levels).astype(np.float32)
         if rate <= _SPEECH_RATE:
-            return np.asarray(levels[0] * self._separate(even, rate, room, positions))
+            return np.asarray(levels[0] * self._separate(even, rate, room, positions)[0])
         narrow = soxr.resample(np.pad(even.T, ((0, 64), (0, 0))), rate, _SPEECH_RATE).T
-        voices = self._separate(narrow, _SPEECH_RATE, room, positions)
+        voices, layout = self._separate(narrow, _SPEECH_RATE, room, positions)
         wide = soxr.resample(np.vstack([narrow, voices]).T, _SPEECH_RATE, rate).T
         heard, voices = np.split(wide[:, : even.shape[1]], [len(even)])
-        return np.asarray(levels[0] * (voices + _separate_treble(even - heard, voices, rate)))
+        return np.asarray(levels[0] * (voices + _separate_treble(even - heard, rate, layout)))
 
-    def _separate(self, audio: Floats, rate: float, room: Room, positions: Floats) -> Floats:
+    def _separate(
+        self, audio: Floats, rate: float, room: Room, positions: Floats
+    ) -> tuple[Floats, _Layout]:
         samples, stft = audio.shape[1], Stft(WINDOW_SECONDS, rate)
         spectra, early = stft(audio), audio
-        reverberant = is_reverberant(audio[0], rate)
+        dereverberated = dereverberate(spectra)
+        reverberant = is_reverberant(spectra, dereverberated, stft.frequencies)
         if reverberant:
-            early = stft.inverse(dereverberate(spectra), samples)
+            early = stft.inverse(dereverberated, samples)
             spectra = stft(early)
-        masks = _cluster(spectra, stft.frequencies, room, positions)
+        masks, layout = _cluster(spectra, stft.frequencies, room, positions)
         voices = stft.inverse(masks * spectra[:, :1], samples)
         for seconds in _FILTER_WINDOWS_SECONDS:
             each = Stft(seconds, rate)
@@ -69,28 +72,44 @@ class Guided:
         if reverberant and self.reverberation:
             tails = share_out(stft(audio[:1] - early[:1]), stft(voices))
             voices += self.reverberation * stft.inverse(tails, samples)
-        return voices
+        return voices, layout
 
 
-def _cluster(spectra: Complexes, frequencies: Floats, room: Room, positions: Floats) -> Floats:
+@dataclass(frozen=True)
+class _Layout:
+    """The talkers' positions and the microphones' signs, as the sound has shown them to be."""
+
+    room: Room
+    positions: Floats
+    signs: Floats
+
+    def expected(self, frequencies: Floats, doubt: float) -> Complexes:
+        upright = expected_covariances(self.room, self.positions, frequencies, doubt)
+        return np.asarray(upright * np.outer(self.signs, self.signs))
+
+
+def _cluster(
+    spectra: Complexes, frequencies: Floats, room: Room, positions: Floats
+) -> tuple[Floats, _Layout]:
     """Each talker's mask, once the wiring and the positions are checked against the sound."""
-    paths = DirectPaths(spectra, frequencies, room)
-    clustering = Clustering(spectra * paths.mend_polarity(positions)[:, None], frequencies)
-    rough = clustering.guess(expected_covariances(room, positions, frequencies, _GIVEN_DOUBT))
-    refined, activity = paths.follow(positions, rough)
-    expected = expected_covariances(room, refined, frequencies, _REFINED_DOUBT)
-    return clustering.fit(expected, activity)
+    paths, clustering = DirectPaths(spectra, frequencies, room), Clustering(spectra, frequencies)
+    given = _Layout(room, positions, paths.mend_polarity(positions))
+    rough = clustering.guess(given.expected(frequencies, _GIVEN_DOUBT))
+    moved, activity = paths.follow(positions, rough)
+    refined = replace(given, positions=moved)
+    return clustering.fit(refined.expected(frequencies, _REFINED_DOUBT), activity), refined
 
 
-def _separate_treble(treble: Floats, voices: Floats, rate: float) -> Floats:
-    """The voices in `treble`, the little of speech that a rate of 16 kHz leaves out.
+def _separate_treble(treble: Floats, rate: float, layout: _Layout) -> Floats:
+    """The voices in the little of speech that a rate of 16 kHz leaves out.
 
-    Whoever is loud in the octave below is taken to be loud here, and one filter does the rest.
+    It has no harmonics and dies away quickly, so the geometry and one filter are enough.
     """
     stft = Stft(WINDOW_SECONDS, rate)
-    guide, edge = np.searchsorted(stft.frequencies, (_TREBLE_GUIDE_HZ, _TREBLE_HZ))
-    below, spectra = stft(voices), stft(treble)[edge:]
-    activity = shares(power(below[guide:edge]).sum(axis=0, keepdims=True))
-    separated = np.zeros_like(below)
-    separated[edge:] = wiener_filter(spectra, activity * power(spectra[:, :1]))
-    return stft.inverse(separated, treble.shape[1])
+    edge = np.searchsorted(stft.frequencies, _TREBLE_HZ)
+    spectra, frequencies = stft(treble)[edge:], stft.frequencies[edge:]
+    masks = Clustering(spectra, frequencies).guess(layout.expected(frequencies, _TREBLE_DOUBT))
+    energy = power(spectra[:, :1])
+    activity = shares(np.sum(masks * energy, axis=0, keepdims=True) ** 2)
+    separated = wiener_filter(spectra, shares(masks * activity) * energy)
+    return stft.inverse(np.pad(separated, ((edge, 0), (0, 0), (0, 0))), treble.shape[1])

@@ -9,7 +9,7 @@ import numpy as np
 from stochloc.golden.arrays import Complexes, Floats
 
 from .hermitian import adjoint
-from .spectra import TINY, Stft, blur, power, shares
+from .spectra import TINY, blur, power, shares
 
 WINDOW_SECONDS = 0.064
 
@@ -20,27 +20,30 @@ _ITERATIONS = 3
 # Bins are solved in groups of about this many numbers, which stay in the processor's cache.
 _GROUP_SIZE = 1 << 16
 
-_FALL_SECONDS = 0.048
-_FALL_BAND_HZ = (500, 4000)
-_DRY_FALL_DB = 29.0
+_JUDGED_BELOW_HZ = 4000
+_STEADY_DB = 8.0
+_WORTHWHILE_DB = 0.55
 
 
-def is_reverberant(signal: Floats, rate: float) -> bool:
-    """Whether a room slows the decay of `signal` (samples,) enough to be worth undoing.
+def is_reverberant(spectra: Complexes, early: Complexes, frequencies: Floats) -> bool:
+    """Whether `early`, which is `spectra` dereverberated, is the better to separate.
 
-    Speech stops abruptly, and a room does not let it: the steepest falls of level in 48 ms are
-    about 31 dB with no room, 25 dB at an RT60 of 0.2 s and 17 dB at 0.5 s.
+    Direct sound keeps its direction from frame to frame, and reverberation does not. With no room,
+    directions are steady already, and WPE takes out speech and makes them no steadier.
     """
-    stft = Stft(0.016, rate)
-    low, high = np.searchsorted(stft.frequencies, _FALL_BAND_HZ)
-    powers = power(stft(signal[None])[low:high, 0, 4:-4])
-    lag = round(_FALL_SECONDS * rate / stft.hop)
-    if not powers[:, lag:].size:
-        return False
-    levels = 10 * np.log10(np.add.reduceat(powers, np.arange(0, len(powers), 4)) + TINY)
-    before, after = levels[:, :-lag], levels[:, lag:]
-    loud = before >= np.quantile(before, 0.7, axis=1, keepdims=True)
-    return bool(np.quantile((before - after)[loud], 0.99) < _DRY_FALL_DB)
+    judged = frequencies < _JUDGED_BELOW_HZ
+    energy = power(early[judged]).sum(axis=1) + TINY
+    weights = np.sqrt(np.minimum(energy[:, _DELAY_FRAMES:], energy[:, :-_DELAY_FRAMES]))
+    before, after = (_steadiness_db(each[judged], weights) for each in (spectra, early))
+    return before < _STEADY_DB or after > before + _WORTHWHILE_DB
+
+
+def _steadiness_db(spectra: Complexes, weights: Floats) -> float:
+    """How small a part of each point lies off the direction that it had two frames before."""
+    directions = spectra * (power(spectra).sum(axis=1, keepdims=True) + TINY) ** -0.5
+    later, earlier = directions[..., _DELAY_FRAMES:], directions[..., :-_DELAY_FRAMES]
+    turned = 1.001 - power(np.sum(later * earlier.conj(), axis=1))
+    return float(-10 * np.average(np.log10(turned), weights=weights))
 
 
 def dereverberate(spectra: Complexes) -> Complexes:

@@ -1,0 +1,235 @@
+"""Separation against the paper, the blind peers and the clock.
+
+Figures are mean BSS-Eval SDR in dB, as "against the dry source / against its image".
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+import soxr
+
+from stochloc.golden.arrays import Floats
+from stochloc.golden.errors import InputError
+from stochloc.separating import separate
+
+from .common import TUNING_SEED, print_table, speech_clips
+from .separation_peers import PEERS, Peer, score
+from .separation_scenes import (
+    ANGLES,
+    RATE,
+    RT60S,
+    Mixture,
+    Stage,
+    dechorate_stage,
+    khan_stage,
+    mix,
+    surrey_stages,
+    wall_stage,
+)
+
+Row = Sequence[object]
+
+TABLE_I = {"Mandel": (5.53, 3.73, 1.81, 0.52), "Khan": (7.36, 4.98, 2.82, 1.22)}
+#: The paper gives no distance. This one, in metres, fits Table I best on the tuning speakers.
+PAPER_DISTANCE = 0.5
+BASELINES: dict[str, dict[str, str]] = {
+    "`messl`": {"method": "messl"},
+    "`khan`, once": {"method": "khan", "covariance": "once"},
+    "`khan`, always": {"method": "khan", "covariance": "always"},
+}
+FORMS = {"00": "Θ00", "omega": "ΘΩΩ"}
+RT60_HEADS = [f"{1000 * rt60:.0f} ms" for rt60 in RT60S]
+
+
+def ours(mixture: Mixture, positions: Floats | None = None, **options: Any) -> Floats:
+    stage = mixture.stage
+    given = stage.positions if positions is None else positions
+    return separate(mixture.audio, RATE, given, room=stage.room, **options).voices
+
+
+def scores(mixtures: Sequence[Mixture], **options: Any) -> Floats:
+    """Shape (mixtures, 2)."""
+    return np.array([score(mixture, ours(mixture, **options)) for mixture in mixtures])
+
+
+def pair(values: Floats, sign: str = "") -> str:
+    """The mean of `values` (..., 2)."""
+    return " / ".join(f"{value:{sign}.1f}" for value in np.reshape(values, (-1, 2)).mean(axis=0))
+
+
+def misplaced(mixture: Mixture, seed: int) -> Floats:
+    """The score with each position 10 cm off, in a direction of its own in the floor plan."""
+    angles = np.random.default_rng(seed).uniform(0, 2 * np.pi, len(mixture.dry))
+    errors = 0.1 * np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1)
+    return score(mixture, ours(mixture, mixture.stage.positions + errors))
+
+
+def self_located(mixture: Mixture, talkers: int | None) -> Floats:
+    """The score with no positions given. A refusal scores as the mixture itself does."""
+    try:
+        voices = separate(mixture.audio, RATE, room=mixture.stage.room, talkers=talkers).voices
+    except InputError:
+        voices = mixture.audio.T[[0] * len(mixture.dry)]
+    return score(mixture, voices, permute=True)
+
+
+def fastest(job: Callable[[], object]) -> float:
+    """Processor seconds, the least of three runs."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        job()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+class Bench:
+    def __init__(self, speech: Path, repeats: int, tuning: bool) -> None:
+        self.clips = speech_clips(speech, RATE, tuning=tuning)
+        self.repeats, self.seed = repeats, TUNING_SEED * tuning
+        cells = [(rt60, (0, angle)) for rt60 in RT60S for angle in ANGLES] * repeats
+        stages = [khan_stage(*cell, self.seed + number) for number, cell in enumerate(cells)]
+        self.short, self.long = self.mixed(stages), self.mixed(stages[:8], 10)
+
+    def mixed(self, stages: Sequence[Stage], seconds: float = 2.5) -> list[Mixture]:
+        return [mix(stage, self.clips, seconds, self.seed + n) for n, stage in enumerate(stages)]
+
+    def paper_rows(self, angle: float, forms: Sequence[str], count: int) -> Iterator[Row]:
+        stage = partial(khan_stage, angles=(0, angle), distance=PAPER_DISTANCE, eyring=True)
+        seeds = range(self.seed, self.seed + count)
+        columns = [self.mixed([stage(rt60, seed=seed) for seed in seeds]) for rt60 in RT60S]
+        for form in forms:
+            for name, options in BASELINES.items():
+                cells = (pair(scores(column, form=form, **options)) for column in columns)
+                yield f"{name}, {FORMS[form]}", *cells
+
+    def paper(self) -> None:
+        published = [(f"{name}, as published", *row) for name, row in TABLE_I.items()]
+        title = "Table I: interferer at 15° (target: `messl`, dry, within 1 dB of Mandel)"
+        rows = [*published, *self.paper_rows(15, ["00"], 3 * self.repeats)]
+        print_table(title, ["Method", *RT60_HEADS], rows)
+        figure = self.paper_rows(75, list(FORMS), self.repeats)
+        print_table("Fig. 2: interferer at 75°", ["Method", *RT60_HEADS], figure)
+
+    def cells(self) -> None:
+        default = scores(self.short)
+        by_cell = default.reshape(-1, len(RT60S), len(ANGLES), 2)
+        rows: list[Row] = [
+            (f"{angle}°", *(pair(by_cell[:, column, row]) for column in range(len(RT60S))))
+            for row, angle in enumerate(ANGLES)
+        ]
+        print_table("The default in the eight cells", ["Interferer", *RT60_HEADS], rows)
+
+        khans = {name: scores(self.short, method="khan", form=form) for form, name in FORMS.items()}
+        best = np.max([each.mean(axis=0) for each in khans.values()], axis=0)
+        off = np.array([misplaced(mixture, seed) for seed, mixture in enumerate(self.short)])
+        rows = [
+            ("`guided`", pair(default), "≥ 13"),
+            *((f"`khan`, always, {name}", pair(each), "") for name, each in khans.items()),
+            ("Lead over `khan` at its best", pair(default - best, "+"), "≥ 4"),
+            ("Loss with positions 10 cm off", pair(default - off), "≤ 1"),
+            ("`--reverberation 0`", pair(scores(self.short, reverberation=0)), ""),
+            ("`--reverberation 1`", pair(scores(self.short, reverberation=1)), ""),
+        ]
+        print_table("Two microphones, mean of the eight cells", ["What", "SDR", "Target"], rows)
+
+    def arrays(self) -> None:
+        seeds = range(self.seed, self.seed + 4 * self.repeats)
+        walls = self.mixed([wall_stage(0.3, seed) for seed in seeds])
+
+        def rows() -> Iterator[Row]:
+            yield "6.4 m room, 4 microphones, true positions", pair(scores(walls)), "≥ 10"
+            for how, talkers in {"told there are two": 2, "counting the talkers": None}.items():
+                found = np.array([self_located(mixture, talkers) for mixture in walls])
+                yield f"The same with its own positions, {how}", pair(found), "≥ 8"
+            for count in (2, 4, 8):
+                ring = partial(khan_stage, 0.3, (-50, 0, 60), microphones=count)
+                three = self.mixed([ring(seed) for seed in seeds[: self.repeats]])
+                yield f"Three talkers, {count} microphones on a 20 cm ring", pair(scores(three)), ""
+
+        print_table("Other arrays, RT60 0.3 s", ["What", "SDR", "Target"], rows())
+
+    def peers(self, data: Path | None) -> None:
+        sets = {"2.5 s": (self.short, "≥ 3"), "10 s": (self.long, "≥ 1.5")}
+        if data and (rooms := data / "rooms").is_dir():
+            chosen = [(0, 1), (2, 4), (3, 5), (1, 3), (0, 2, 4, 5), range(6)]
+            spread = [dechorate_stage(rooms / "dechorate", channels) for channels in chosen]
+            sets["Surrey"] = self.mixed(2 * list(surrey_stages(rooms / "surrey"))), "> 0"
+            sets["dEchorate"] = self.mixed(spread, 5), "> 0"
+        else:
+            print("\nThe measured rooms are skipped: they need --data.")
+        theirs = np.array([[peer.mean_score(each) for each, _ in sets.values()] for peer in PEERS])
+        default = np.array([scores(each).mean(axis=0) for each, _ in sets.values()])
+        rows: list[Row] = [
+            *((peer, *map(pair, row)) for peer, row in zip(PEERS, theirs, strict=True)),
+            ("`guided`", *map(pair, default)),
+            ("Lead over the best", *(pair(lead, "+") for lead in default - theirs.max(axis=0))),
+            ("Target", *(target for _, target in sets.values())),
+        ]
+        print_table("Against blind separation, given its best permutation", ["Method", *sets], rows)
+
+    def speed(self) -> None:
+        def rows() -> Iterator[Row]:
+            for mixtures in (self.short, self.long):
+                mixture = mixtures[4]
+                seconds, own = len(mixture.audio) / RATE, fastest(partial(ours, mixture))
+                what = f"{seconds:g} s"
+                yield f"{what}, Python", f"{own:.2f}", f"{seconds / own:.0f}x real time", "≥ 12x"
+                best: Peer = max(PEERS, key=lambda peer: peer.mean_score(mixtures).sum())
+                for peer, target in {PEERS[0]: "", best: "≥ 2x (the best SDR)"}.items():
+                    theirs = fastest(partial(peer, mixture))
+                    yield f"{what}, {peer}", f"{theirs:.2f}", f"{theirs / own:.1f}x ours", target
+            for seconds, rate in ((2.5, RATE), (60, RATE), (60, 48_000)):
+                took = command_seconds(self.long[4], seconds, rate)
+                what = f"{seconds:g} s at {rate // 1000} kHz, the command with its start-up"
+                yield what, f"{took:.2f}", f"{seconds / took:.0f}x real time", ""
+
+        print_table("Speed with two microphones", ["What", "Seconds", "", "Target"], rows())
+
+
+def command_seconds(mixture: Mixture, seconds: float, rate: int) -> float:
+    """The wall time of `stochloc separate` on `mixture`, cut or looped to `seconds`."""
+    room = mixture.stage.room
+    with tempfile.TemporaryDirectory() as folder:
+        audio = np.resize(mixture.audio, (round(seconds * RATE), len(room.microphones)))
+        soundfile.write(Path(folder, "in.wav"), soxr.resample(audio, RATE, rate), rate)
+        Path(folder, "room.toml").write_text(
+            f"room.size = {list(room.size)}\n"
+            f"microphones.positions = {np.array(room.microphones).tolist()}\n"
+        )
+        places = [f"--at={x},{y},{z}" for x, y, z in mixture.stage.positions]
+        command = ["stochloc", "separate", "in.wav", "-o", "out", "--room", "room.toml", *places]
+        start = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-m", *command], cwd=folder, check=True, capture_output=True
+        )
+        return time.perf_counter() - start
+
+
+def main() -> None:
+    parts = ("paper", "cells", "arrays", "peers", "speed")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--speech", type=Path, required=True, help="a folder of speech clips")
+    parser.add_argument("--data", type=Path, help="a folder with rooms/surrey and rooms/dechorate")
+    parser.add_argument("--repeats", type=int, default=4, help="mixtures in each cell")
+    parser.add_argument("--tuning", action="store_true", help="use the tuning speakers and seeds")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    args = parser.parse_args()
+    bench = Bench(args.speech, args.repeats, args.tuning)
+    for part in args.only:
+        bench.peers(args.data) if part == "peers" else getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

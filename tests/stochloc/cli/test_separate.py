@@ -1,0 +1,74 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from stochloc.separating import separate
+from tests.mixing import decibels
+from tests.talking import RATE, talking
+
+SPOTS = [(2.1, 2.1), (4.5, 3.1)]
+AT = ["--at", "2.1,2.1", "--at", "4.5,3.1,1.4"]
+
+
+@pytest.fixture
+def audio(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    soundfile.write("a b.wav", talking(*SPOTS, blocks=4), RATE, "FLOAT")
+    return soundfile.read("a b.wav")[0]
+
+
+def written(folder):
+    index = json.loads(Path(folder, "talkers.json").read_text())
+    files = [soundfile.read(Path(folder, talker["audio"])) for talker in index["talkers"]]
+    assert {rate for _, rate in files} == {RATE}
+    return index, np.array([voice for voice, _ in files])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "messl", "form": "00"}, {"method": "khan", "covariance": "once"}]
+)
+def test_writes_what_the_function_gives(cli, audio, options):
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    status, out, _ = cli("separate", "a b.wav", "-o", "out", *AT, *flags)
+    assert (status, out.splitlines()[1]) == (0, "out/talker2.wav  at (4.50, 3.10, 1.40)")
+    index, voices = written("out")
+    assert [(talker["x"], talker["y"]) for talker in index["talkers"]] == SPOTS
+    assert len(list(Path("out").iterdir())) == 3
+    np.testing.assert_allclose(voices, separate(audio, RATE, SPOTS, **options).voices, atol=1e-5)
+
+
+def test_positions_come_from_locate_or_from_nowhere(cli, audio):
+    Path("p.jsonl").write_text(cli("locate", "a b.wav", "--design", "stream", "--json")[1])
+    expected = separate(audio, RATE, SPOTS).voices
+    for flags in (["--positions", "p.jsonl"], []):
+        assert cli("separate", "a b.wav", "-o", "out", *flags)[0] == 0
+        index, voices = written("out")
+        order = np.argsort([talker["x"] for talker in index["talkers"]])
+        assert np.all(decibels(voices[order], expected) > 15)
+
+
+def test_a_loud_recording_does_not_clip(cli, audio):
+    soundfile.write("loud.wav", 8 * audio, RATE, "FLOAT")
+    cli("separate", "loud.wav", "-o", "out", *AT)
+    index, voices = written("out")
+    assert index["gain"] < 1
+    assert 0.99 < np.abs(voices).max() < 1
+
+
+def test_plot(cli, audio):
+    assert cli("separate", "a b.wav", "-o", "out", *AT, "--plot", "out/masks.svg")[0] == 0
+    assert "Mask of talker 2" in Path("out/masks.svg").read_text()
+
+
+def test_a_refusal_leaves_nothing_behind(refused, audio):
+    Path("a b.wav").rename("talker2.wav")
+    before = Path("talker2.wav").read_bytes()
+    assert "is an input" in refused("separate", "talker2.wav", "-o", ".", *AT)
+    assert "must end in" in refused("separate", "talker2.wav", "-o", "o", *AT, "--plot", "x.doc")
+    assert "not allowed with" in refused("separate", "talker2.wav", "-o", "o", *AT, "--positions=p")
+    assert "cannot tell" in refused("separate", "talker2.wav", "-o", "o", "--at=1,1", "--at=1,1")
+    assert [path.name for path in Path().iterdir()] == ["talker2.wav"]
+    assert Path("talker2.wav").read_bytes() == before

@@ -1,0 +1,136 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from bench.separation_scenes import mix, wall_stage
+from stochloc import separating
+from stochloc.files.audio import Recording, array_recording
+from stochloc.golden.errors import InputError
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.locating import locate
+from stochloc.separating import separate, separate_pieces, typed_places
+from stochloc.separation import METHODS
+from tests.mixing import RATE, clips, decibels, mixture
+
+SPOTS = [(2, 2), (4.5, 3)]
+PLACES = typed_places(SPOTS, PAPER_ROOM, None)
+
+
+def noise(samples):
+    return 0.1 * np.random.default_rng(0).standard_normal((samples, 4))
+
+
+def first_two(audio, rate, room, positions):
+    return audio[:2]
+
+
+def whole(mixed, audio=None):
+    audio, stage = mixed.audio if audio is None else audio, mixed.stage
+    return separate(audio, RATE, stage.positions, room=stage.room, reverberation=1)
+
+
+@pytest.mark.parametrize("samples", [3000, 60_000, 60_001, 120_000, 200_123])
+def test_pieces_join_up_exactly(samples):
+    audio = noise(samples)
+    pieces = separate_pieces(
+        array_recording(audio, 4000, PAPER_ROOM), PAPER_ROOM, PLACES, first_two
+    )
+    np.testing.assert_allclose(np.concatenate(list(pieces)), audio[:, :2], atol=3e-3)
+
+
+def test_pieces_fade_into_each_other():
+    levels = iter(range(10))
+
+    def steps(audio, *_):
+        return np.full((2, audio.shape[1]), next(levels))
+
+    recording = array_recording(noise(180_000), 4000, PAPER_ROOM)
+    joined = np.concatenate(list(separate_pieces(recording, PAPER_ROOM, PLACES, steps)))
+    assert np.ptp(joined) == 2
+    assert np.abs(np.diff(joined, axis=0)).max() < 1e-3
+
+
+def test_no_piece_swaps_the_talkers(monkeypatch):
+    monkeypatch.setattr(separating, "PIECE_SECONDS", 2.5)
+    mixed = mixture(seconds=9)
+    voices, images = (each.reshape(2, 6, -1) for each in (whole(mixed).voices, mixed.image))
+    assert np.all(decibels(voices, images) > 8)
+
+
+def test_an_hour_takes_no_more_memory_than_a_minute():
+    def peak(seconds):
+        recording = Recording("long", 4000, iter([noise(4000)] * seconds))
+        tracemalloc.start()
+        total = sum(map(len, separate_pieces(recording, PAPER_ROOM, PLACES, first_two)))
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert total == 4000 * seconds
+        return most
+
+    assert peak(3600) < 1.05 * peak(60)
+
+
+def test_loud_voices_are_turned_down_together():
+    quiet, loud = whole(mixture()), whole(mixture(), 10 * mixture().audio)
+    assert quiet.gain == 1 > loud.gain
+    assert np.abs(loud.voices).max() < 1
+    np.testing.assert_allclose(loud.voices, quiet.voices * 10 * loud.gain, atol=1e-3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "audio",
+    [noise(1), noise(700), np.zeros((5000, 4)), np.pad(noise(300), ((9000, 9000), (0, 0)))],
+    ids=["sample", "scrap", "silence", "click"],
+)
+@pytest.mark.parametrize("rate", [8000, 48_000])
+def test_odd_recordings_give_finite_voices_of_their_length(method, audio, rate):
+    voices = separate(audio, rate, SPOTS, method=method).voices
+    assert voices.shape == (2, len(audio))
+    assert np.abs(voices).max() <= 2 * np.abs(audio).max()
+
+
+def test_a_dead_microphone_is_left_out(caplog):
+    mixed = mixture(microphones=4)
+    voices = whole(mixed, mixed.audio * (1, 1, 0, 1) + 0.2).voices
+    assert "channel 3 is dead" in caplog.text
+    assert np.all(decibels(voices, mixed.image) > 12)
+
+
+def test_locates_the_talkers_itself_or_takes_them_from_locate():
+    mixed = mix(wall_stage(0, 1), clips()[:2], 2.5, 0)
+    own = separate(mixed.audio, RATE)
+    found = np.array([place.point(PAPER_ROOM) for place in own.places])
+    order = np.linalg.norm(found[:, None] - mixed.stage.positions, axis=-1).argmin(axis=1)
+    assert sorted(order) == [0, 1]
+    assert np.all(decibels(own.voices, mixed.image[order]) > 12)
+    blocks = locate(mixed.audio, RATE, design="stream", talkers=2)
+    given = separate(mixed.audio, RATE, blocks, talkers=2)
+    assert np.all(decibels(given.voices, mixed.image[order]) > 12)
+
+
+@pytest.mark.parametrize(
+    ("audio", "positions", "options", "cause"),
+    [
+        (noise(99), SPOTS[:1], {}, "takes 2 to 8 talkers, not 1"),
+        (noise(99), [(2, 2), (2, 2.002)], {}, "cannot tell talkers 1 and 2 apart"),
+        (noise(99), [(2, 2), (7, 2)], {}, "talker 2 at .* is outside"),
+        (noise(99), SPOTS, {"talkers": 3}, "3 talkers were asked for"),
+        (noise(99), SPOTS, {"form": "00"}, "guided has no option 'form'"),
+        (noise(99), SPOTS, {"method": "kahn"}, "did you mean 'khan'"),
+        (noise(99), SPOTS, {"reverberation": 2}, "between 0 and 1"),
+        (noise(99) * (1, 0, 0, 0), SPOTS, {}, "too few microphones"),
+        (noise(99)[:, [0] * 4], SPOTS, {}, "all carry one signal"),
+        (np.zeros((20_000, 4)), None, {}, "no talker was found"),
+    ],
+)
+def test_refusals(audio, positions, options, cause):
+    with pytest.raises(InputError, match=cause):
+        separate(audio, RATE, positions, **options)
+
+
+def test_a_pair_cannot_tell_front_from_back():
+    stage = mixture(0.3, (20, 160)).stage
+    with pytest.raises(InputError, match="cannot tell"):
+        separate(noise(99)[:, :2], RATE, stage.positions, room=stage.room)
