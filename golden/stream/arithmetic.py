@@ -17,8 +17,7 @@ class Exact:
     """Floating point: nothing is rounded and nothing saturates."""
 
     dtype: type[Any] = np.float64
-    #: The type that stored evidence takes, and that sums of products are formed in.
-    compact: type[Any] = np.float64
+    #: The type that sums of products are formed in.
     products: type[Any] = np.float64
 
     def nearest(self, values: ArrayLike) -> Numbers:
@@ -57,7 +56,6 @@ class BitTrue(Exact):
     """Integers, as the RTL computes them. Sums of products stay under 2^24, so float32 is exact."""
 
     dtype = np.int32
-    compact = np.int16
     products = np.float32
 
     def nearest(self, values: ArrayLike) -> Numbers:

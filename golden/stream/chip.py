@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -11,8 +13,9 @@ from .arithmetic import BitTrue, Exact, Numbers
 from .close_pairs import ClosePairs
 from .geometry import Table
 from .levels import dead_microphones, is_steady, noise_frames
+from .lines import echoed, line_totals
 from .parameters import SAMPLE_BITS, StreamParameters
-from .search import Found, Fusion, frame_scores, search
+from .search import Found, Support, Trust, search
 from .whitening import Whitener
 from .wide_pairs import WidePairs
 
@@ -74,11 +77,24 @@ class Chip:
         found = [] if heard.steady else search(self.machine, self.fusion(heard), talkers)
         return Report(found=tuple(found), dead=heard.dead, steady=heard.steady)
 
-    def frame_scores(self, heard: Heard) -> Numbers | None:
-        if heard.evidence is None:
-            return None
-        return frame_scores(self.machine, self._arithmetic, self.table, heard.evidence)
+    def totals(self, evidence: Numbers, lively: bool = False) -> Numbers:
+        """See `line_totals`."""
+        delays = echoed(self.machine, self.table.delays) if lively else self.table.delays
+        return line_totals(self.machine, self._arithmetic, delays, evidence)
 
-    def fusion(self, heard: Heard) -> Fusion:
-        scores = self.frame_scores(heard)
-        return Fusion(self.machine, self._arithmetic, self.table, scores, heard.noise, heard.counts)
+    def fusion(self, heard: Heard) -> Callable[[Sequence[int], bool], Numbers]:
+        """Scores every line, as support times trust, beyond what some other lines explain."""
+        machine, arithmetic = self.machine, self._arithmetic
+        trust = Trust(machine, self.table, heard.counts)
+
+        @cache
+        def support(lively: bool) -> Callable[[Sequence[int]], Numbers]:
+            if heard.evidence is None:
+                return lambda others: np.ones(1, int)
+            totals = self.totals(heard.evidence, lively)
+            return Support(machine, arithmetic, machine.acoustics(lively), totals, heard.noise)
+
+        def fuse(others: Sequence[int], lively: bool) -> Numbers:
+            return arithmetic.shift(support(lively)(others) * trust(others), machine.score_shift)
+
+        return fuse

@@ -34,13 +34,14 @@ _WALL_WEIGHTS = ((0.1, 0.5), (0.75, 1.0))
 _BLUR_SECONDS = 30e-6
 _ALIKE_POWER = 0.07
 _SAMPLED_LINES = 1024
-# The weight of an echo's delay for each second of RT60, up to `_LIVELY` seconds.
-_ECHO_PULL = 0.5
-_LIVELY = 0.4
-# Echoes blur the talkers together, and fill the quiet frames with their voices.
-_FOR_ECHOES = {"overlap": 1.5, "noise_fit": 0.55}
 # Every direction fits fairly well when the microphones are this close.
-_FOR_DIRECTIONS = {"chance": 0.55, "noise_fit": 0.55, "overlap": 1.25, "least_score": 0.14}
+_FOR_DIRECTIONS = {
+    "chance": 0.55,
+    "noise_fit": 0.55,
+    "overlap": 1.25,
+    "least_score": 0.14,
+    "lively_score": 0,
+}
 # The counts are then all the evidence, so keep more of them; every line collects some by chance.
 _FOR_WIDE_PAIRS_ALONE = {
     "whitening": 16,
@@ -49,6 +50,7 @@ _FOR_WIDE_PAIRS_ALONE = {
     "trust": 0,
     "least_score": 0.39,
     "count_shift": 3,
+    "lively_score": 0,
 }
 
 
@@ -143,7 +145,7 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
     size = given.get("frame_samples", WORD_SAMPLES * round(rate * _FRAME_SECONDS / WORD_SAMPLES))
     most_close = given.get("most_close_pairs", StreamParameters.most_close_pairs)
     close, wide = choose_pairs(room, most_close, given.get("most_wide_pairs"))
-    reach = np.abs(_heard_delays(room, close, rate)).max(initial=1e-3)
+    reach = np.abs(_delays(room, candidates(room), close, rate)).max(initial=1e-3)
     steps = given.get("delay_steps", 2 ** int(np.clip(math.log2(127 / reach), 2, 6)))
     lows, highs = _lag_ranges(room, wide, rate)
     sized: dict[str, Any] = {
@@ -159,8 +161,6 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
         sized |= _FOR_WIDE_PAIRS_ALONE
     elif is_compact(room):
         sized |= _FOR_DIRECTIONS
-    elif room.rt60 and room.rt60 >= _LIVELY * 0.75:
-        sized |= _FOR_ECHOES
     return StreamParameters(
         microphones=len(room.microphones), close_pairs=close, wide_pairs=wide, **sized | given
     )
@@ -173,7 +173,7 @@ def make_table(room: Room, machine: StreamParameters) -> Table:
             f"the room has {len(room.microphones)} microphones, and the chip {machine.microphones}"
         )
     points, rate = candidates(room), machine.sample_rate
-    delays = np.rint(_heard_delays(room, machine.close_pairs, rate) * machine.delay_steps)
+    delays = np.rint(_delays(room, points, machine.close_pairs, rate) * machine.delay_steps)
     lows, highs = _lag_ranges(room, machine.wide_pairs, rate)
     for name, needed in (
         ("lines", len(points)),
@@ -204,23 +204,6 @@ def _lag_ranges(room: Room, pairs: Sequence[Pair], rate: float) -> tuple[Ints, I
     corners = product((-half, half), (-half, half), (-_HEIGHT_DOUBT, _HEIGHT_DOUBT))
     delays = [_delays(room, points + corner, pairs, rate) for corner in [(0, 0, 0), *corners]]
     return np.rint(np.min(delays, axis=0)).astype(int), np.rint(np.max(delays, axis=0)).astype(int)
-
-
-def _heard_delays(room: Room, pairs: Sequence[Pair], rate: float) -> Floats:
-    """The lines' delays as they sound in a room whose RT60 is known: (pairs, lines).
-
-    Echoes from floor and ceiling come too soon to whiten away, and pull a delay toward their own.
-    """
-    points = candidates(room)
-    direct = _delays(room, points, pairs, rate)
-    if is_compact(room) or not room.rt60:
-        return direct
-    first, pull = [pair[0] for pair in pairs], np.zeros_like(direct)
-    for surface in (0, room.size[2]):
-        images = points * (1, 1, -1) + (0, 0, 2 * surface)
-        power = (room.distances(points) / (room.distances(images) + 1e-9)).T[first] ** 2
-        pull += power * (_delays(room, images, pairs, rate) - direct)
-    return np.asarray(direct + _ECHO_PULL * min(room.rt60, _LIVELY) * pull)
 
 
 def _priors(room: Room, machine: StreamParameters) -> Ints:

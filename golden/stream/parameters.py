@@ -37,6 +37,8 @@ KERNEL_BITS = 8
 #: A prior is stored without its leading 1, so it runs from 8 to 15.
 PRIOR_BITS = 3
 USUAL_PRIOR = 13
+#: In a lively room, delays seem shorter by one part in 2 to this power.
+ECHO_SHIFT = 4
 #: The wide pairs compare this many samples at once.
 WORD_SAMPLES = 20
 #: Steadiness is judged over spans of this many frames, long enough to hold a few pulses of a buzz.
@@ -46,7 +48,25 @@ MAX_EVIDENCE_WORDS = 1 << 22
 MAX_WIDE_REACH = 4096
 
 #: What `stream-stochastic` changes. Products of probabilities want softer evidence than sums do.
-STOCHASTIC: Mapping[str, Any] = {"cycles": 32, "softness": 0.5}
+STOCHASTIC: Mapping[str, Any] = {
+    "cycles": 32,
+    "softness": 0.5,
+    "least_score": 0.29,
+    "lively_score": 0.85,
+}
+
+
+@dataclass(frozen=True)
+class Acoustics:
+    """The settings that differ between a dry room and a lively one."""
+
+    chance: float
+    noise_fit: float
+    overlap: float
+
+    @property
+    def overlap_quarters(self) -> int:
+        return round(4 * self.overlap)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,16 +105,20 @@ class StreamParameters:
 
     # From evidence to picks.
     chance: float = setting(0.27, -1, 0.99)
-    overlap: float = setting(1.75, 1, 4)
+    noise_fit: float = setting(0.27, -1, 0.99)
+    overlap: float = setting(2.0, 1, 4)
+    lively_score: float = setting(0.75, 0, 0.99)
+    lively_chance: float = setting(0.3, -1, 0.99)
+    lively_noise_fit: float = setting(0.7, -1, 0.99)
+    lively_overlap: float = setting(1.25, 1, 4)
     trust: int = setting(5, 0, 12)
     prior: bool = setting(True)
-    floor_margin: int = setting(4, 0, 64)
+    floor_margin: int = setting(5, 0, 64)
     floor_depth: int = setting(34, 0, 255)
-    noise_fit: float = setting(0.3, -1, 0.99)
     steady_margin: int = setting(5, 0, 64)
     max_talkers: int = setting(4, 1, 8)
     count_shift: int = setting(10, 0, 32)
-    least_score: float = setting(0.18, 0, 0.99)
+    least_score: float = setting(0.185, 0, 0.99)
 
     # Bit streams in place of sums, unless `cycles` is 0.
     cycles: int = setting(0, 0, 64)
@@ -224,9 +248,12 @@ class StreamParameters:
         """Support times trust loses this many bits, if it must, to fit a 32-bit score."""
         return max(self.support_bits + self.trust_bits - 32, 0)
 
-    @property
-    def overlap_quarters(self) -> int:
-        return round(4 * self.overlap)
+    # Scores.
+
+    def acoustics(self, lively: bool) -> Acoustics:
+        if lively:
+            return Acoustics(self.lively_chance, self.lively_noise_fit, self.lively_overlap)
+        return Acoustics(self.chance, self.noise_fit, self.overlap)
 
     @property
     def half_score(self) -> float:
@@ -235,7 +262,6 @@ class StreamParameters:
         support = BANDS * self.frames * self.frame_range / 80 if self.close_pairs else 1
         return float(trust * support / 2**self.score_shift)
 
-    @property
-    def score_bar(self) -> int:
-        """`least_score` as the chip's score."""
-        return int(self.half_score * self.least_score / (1 - self.least_score))
+    def chip_score(self, score: float) -> int:
+        """A `score` from 0 to 1, as the chip counts it."""
+        return int(self.half_score * score / (1 - score))

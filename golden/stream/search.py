@@ -1,19 +1,17 @@
-"""From evidence to picks: line scores, fusion over the block, explaining away and the count."""
+"""From frame scores to picks: fusion over the block, explaining away and the count."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from ..arrays import Bools, Ints
-from ..sources import Tape
-from .arithmetic import BitTrue, Exact, Numbers
+from .arithmetic import Exact, Numbers
 from .geometry import Table
-from .parameters import BANDS, PRIOR_BITS, StreamParameters
-from .tables import noise_score, total_at
+from .parameters import PRIOR_BITS, Acoustics, StreamParameters
+from .tables import bars
 
 
 @dataclass(frozen=True)
@@ -24,123 +22,88 @@ class Found:
     score: int
 
 
-def frame_scores(
-    machine: StreamParameters, arithmetic: Exact, table: Table, evidence: Numbers
-) -> Numbers:
-    """How far each line beats chance in each frame and band: (lines, frames × bands)."""
-    combine: np.ufunc = np.add
-    streams = machine.stochastic and isinstance(arithmetic, BitTrue)
-    if streams:
-        combine, words = np.bitwise_and, _bit_streams(machine)
-        evidence = np.take_along_axis(words, evidence, axis=1)
-    elif machine.stochastic:
-        combine, evidence = np.multiply, evidence / 2**machine.evidence_bits
-    scores = evidence[0][table.delays[0]]
-    for column, delays in zip(evidence[1:], table.delays[1:], strict=True):
-        combine(scores, column[delays], out=scores)
-    if streams:
-        scores = np.bitwise_count(scores).astype(arithmetic.compact)
-    elif machine.stochastic:
-        scores *= machine.cycles
-    scores -= total_at(machine, machine.chance)
-    return np.asarray(np.maximum(scores, np.zeros_like(scores[0]), out=scores))
+class Support:
+    """Sums each line's frame `totals` (lines, frames × bands) beyond chance and other talkers.
 
-
-@lru_cache(maxsize=8)
-def _bit_streams(machine: StreamParameters) -> Ints:
-    """The stream of each evidence, a bit a cycle: (pairs, evidences, frames × bands).
-
-    Every line sees the same random numbers, so two lines differ only where their evidence does.
-    """
-    pairs, bits = len(machine.close_pairs), machine.evidence_bits
-    tape = Tape(machine.source, columns=pairs, bits=bits, seed=machine.seed)
-    numbers = tape.peek(machine.frames * machine.cycles).T.reshape(pairs, 1, machine.frames, -1)
-    fires = np.arange(1 << bits)[:, None, None] >= np.maximum(numbers, 1)
-    words = (fires.astype(np.uint64) << np.arange(machine.cycles, dtype=np.uint64)).sum(axis=-1)
-    return np.asarray(np.repeat(words, BANDS, axis=-1))
-
-
-class Fusion:
-    """Scores every line over one block, given the talkers found so far.
-
-    `scores` (lines, frames × bands) is None without close pairs; `counts` (wide pairs, wide_lags)
-    is None without wide ones.
+    A good fit where `noise` (frames, bands) is set counts against a line, which vetoes a fan.
     """
 
     def __init__(
         self,
         machine: StreamParameters,
         arithmetic: Exact,
-        table: Table,
-        scores: Numbers | None,
+        acoustics: Acoustics,
+        totals: Numbers,
         noise: Bools,
-        counts: Ints | None,
     ) -> None:
-        self._machine, self._arithmetic, self._table = machine, arithmetic, table
-        self._counts = counts
-        self._scores = None if scores is None else scores.astype(arithmetic.products)
+        self._arithmetic, self._quarters = arithmetic, acoustics.overlap_quarters
+        self._chance, noise_bar = bars(machine, acoustics)
+        self._totals = totals.astype(arithmetic.products)
         self._signs = np.where(noise.ravel(), -1, 1).astype(arithmetic.products)
-        self._allowed = noise.ravel() * noise_score(machine)
+        self._bars = np.where(noise.ravel(), noise_bar, self._chance)
 
-    def fuse(self, others: Sequence[int]) -> Numbers:
-        """Each line's support times its trust, beyond what the lines `others` explain."""
-        product = self._support(others) * self._trust(others)
-        return self._arithmetic.shift(product, self._machine.score_shift)
+    def __call__(self, others: Sequence[int]) -> Numbers:
+        """A frame belongs to the talker who fits it best, and nearby lines get none of it."""
+        arithmetic, heights = self._arithmetic, self._bars
+        if others:
+            best = self._totals[list(others)].max(axis=0).astype(arithmetic.dtype) - self._chance
+            heights = np.maximum(heights, self._chance + arithmetic.shift(best * self._quarters, 2))
+        heights = heights.astype(arithmetic.products)
+        support = np.maximum(self._totals, heights) @ self._signs - heights @ self._signs
+        return np.asarray(np.maximum(support, 0).astype(arithmetic.dtype))
 
-    def _support(self, others: Sequence[int]) -> Numbers:
-        """A frame belongs to the talker who fits it best, and its neighbours get none of it.
 
-        A good fit to a frame of noise counts against a line, which vetoes a fan.
-        """
-        if self._scores is None:
-            return np.ones(1, int)
-        arithmetic = self._arithmetic
-        best = self._scores[list(others)].max(axis=0, initial=0).astype(arithmetic.dtype)
-        shared = arithmetic.shift(best * self._machine.overlap_quarters, 2)
-        explained = np.maximum(shared, self._allowed).astype(arithmetic.products)
-        totals = np.maximum(self._scores, explained) @ self._signs - explained @ self._signs
-        return np.asarray(np.maximum(totals, 0).astype(arithmetic.dtype))
+class Trust:
+    """Each line's prior, plus each wide pair's highest count among the line's unclaimed lags."""
 
-    def _trust(self, others: Sequence[int]) -> Ints:
-        """The prior, plus each wide pair's highest count among the line's unclaimed lags."""
-        table = self._table
-        prior = (table.priors + (1 << PRIOR_BITS) << self._machine.trust).astype(np.int64)
+    def __init__(self, machine: StreamParameters, table: Table, counts: Ints | None) -> None:
+        self._table, self._counts, self._longest = table, counts, machine.wide_span
+        self._priors = (table.priors + (1 << PRIOR_BITS) << machine.trust).astype(np.int64)
+
+    def __call__(self, others: Sequence[int]) -> Ints:
         if self._counts is None:
-            return prior
-        # highest[span, pair, low] becomes the greatest of counts[pair, low : low + span + 1].
-        highest = np.zeros((self._machine.wide_span + 1, *self._counts.shape), np.int32)
-        highest[0] = np.maximum(self._counts, 0)
+            return self._priors
+        table = self._table
+        # highest[span, at] becomes the greatest of the counts from `at` to `at + span`.
+        highest = np.zeros((self._longest + 1, self._counts.size), np.int32)
+        unclaimed = np.maximum(self._counts, 0, out=highest[0].reshape(self._counts.shape))
         for line in others:
             for pair, low in enumerate(table.lows[:, line]):
-                highest[0, pair, low : low + table.spans[pair, line] + 1] = 0
-        for span in range(1, len(highest)):
-            np.maximum(
-                highest[span - 1, :, :-1], highest[span - 1, :, 1:], out=highest[span, :, :-1]
-            )
-        pairs = np.arange(len(self._counts))[:, None]
-        return np.asarray(prior + highest[table.spans, pairs, table.lows].sum(axis=0))
+                unclaimed[pair, low : low + table.spans[pair, line] + 1] = 0
+        known = 1
+        while known < len(highest):
+            wider = highest[known : 2 * known, :-known]
+            np.maximum(highest[known - 1, :-known], highest[: len(wider), known:], out=wider)
+            known *= 2
+        starts = np.arange(0, unclaimed.size, unclaimed.shape[1])[:, None]
+        places = table.spans * unclaimed.size + table.lows + starts
+        return np.asarray(self._priors + highest.take(places).sum(axis=0))
 
 
-def search(machine: StreamParameters, fusion: Fusion, talkers: int | None) -> list[Found]:
+def search(
+    machine: StreamParameters, fuse: Callable[[Sequence[int], bool], Numbers], talkers: int | None
+) -> list[Found]:
     """Take the best line, explain it away and repeat; then revisit each, given the rest.
 
-    Without `talkers`, stop at the first line that does not pass `least_score`, plus a share of
-    the first line's score.
+    `fuse(others, lively)` scores every line. A weak first score shows that the room is lively.
+    Without `talkers`, a line must pass `least_score`, plus a share of the first line's score.
     """
+    lively = False
 
     def best(others: Sequence[int], fallback: int = 0) -> Found:
-        scores = fusion.fuse(others)
+        scores = fuse(others, lively)
         line = int(scores.argmax())
         return Found(line if scores[line] else fallback, int(scores[line]))
 
     lines: list[int] = []
-    bar = 0 if talkers else machine.score_bar
+    bar = 0 if talkers else machine.chip_score(machine.least_score)
     while len(lines) < min(talkers or machine.max_talkers, machine.max_talkers):
         found = best(lines)
         if found.score <= bar:
             break
-        if not lines and not talkers:
-            bar += found.score >> machine.count_shift
+        if not lines:
+            lively = found.score < machine.chip_score(machine.lively_score)
+            bar += 0 if talkers else found.score >> machine.count_shift
         lines.append(found.line)
     picks = []
     for index in range(len(lines)):

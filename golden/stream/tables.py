@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,6 +13,7 @@ from .parameters import (
     KERNEL_BITS,
     LEVEL_FRACTION,
     REFLECTION_BITS,
+    Acoustics,
     StreamParameters,
 )
 
@@ -65,12 +68,14 @@ def evidence_table(machine: StreamParameters) -> Ints:
     return np.rint(evidence(machine, (np.arange(-unit, unit) + 0.5) / unit)).astype(np.int16)
 
 
-def noise_score(machine: StreamParameters) -> int:
-    """What a line may score in a frame of noise before that counts against it."""
-    return max(total_at(machine, machine.noise_fit) - total_at(machine, machine.chance), 0)
+@lru_cache(maxsize=16)
+def bars(machine: StreamParameters, acoustics: Acoustics) -> tuple[int, int]:
+    """What a line's total must pass to count for it; and in a frame of noise, against it."""
+    chance = _total_at(machine, acoustics.chance)
+    return chance, max(_total_at(machine, acoustics.noise_fit), chance)
 
 
-def total_at(machine: StreamParameters, coherence: float) -> int:
+def _total_at(machine: StreamParameters, coherence: float) -> int:
     """A line's sum or count in a frame where its every pair has `coherence`."""
     each, pairs = float(evidence(machine, coherence)), len(machine.close_pairs)
     if machine.stochastic:

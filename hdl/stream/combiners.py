@@ -20,7 +20,7 @@ from .parts import step
 class Combiner(wiring.Component):
     """Hold `enable` and the `evidences` until `done`; each band's total is valid in that cycle.
 
-    Pulse `restart` before a line's first frame. Matches `golden.stream.search.frame_scores`.
+    Pulse `restart` before a line's first frame. Matches `golden.stream.lines.line_totals`.
     """
 
     def __init__(self, machine: StreamParameters) -> None:

@@ -6,14 +6,14 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, enum, wiring
 from amaranth.lib.wiring import In, Out
 
-from stochloc.golden.stream.parameters import BANDS, StreamParameters
-from stochloc.golden.stream.tables import noise_score, total_at
+from stochloc.golden.stream.parameters import BANDS, ECHO_SHIFT, StreamParameters
+from stochloc.golden.stream.tables import bars
 
 from .combiners import BitStreams, Sums
 from .evidence import frame_evidence
 from .levels import frame_noise
 from .memories import memory
-from .parts import add_signed, positive_part, register, step, times, wire
+from .parts import add_signed, positive_part, register, select, step, times, wire
 from .table import line_layout
 from .wide_pairs import lag_counts
 
@@ -27,14 +27,14 @@ class Step(enum.Enum, shape=2):  # type: ignore[call-arg, misc]
 
 
 def line_task(machine: StreamParameters) -> wiring.Signature:
-    """A task with a `step` and a `line`, which both hold until it is done, and a `result`."""
+    """A task with a `result`. Its `step`, `line` and `lively` hold until it is done."""
     result = max(machine.support_bits, machine.trust_bits)
-    controls = {"start": Out(1), "busy": In(1), "step": Out(Step)}
+    controls = {"start": Out(1), "busy": In(1), "step": Out(Step), "lively": Out(1)}
     return wiring.Signature({**controls, "line": Out(line_layout(machine)), "result": In(result)})
 
 
 class Support(wiring.Component):
-    """Sums a line's frame scores beyond what is explained. Matches `Fusion._support`.
+    """Sums a line's frame scores beyond what is explained. Matches `search.Support`.
 
     Both bands of a frame take one cycle, or `machine.cycles` as bit streams. For each it keeps the
     `bar` that a total must pass: chance, raised by the talkers found so far.
@@ -52,11 +52,14 @@ class Support(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, machine, task = Module(), self._machine, self.task
-        bits, chance = machine.frame_range.bit_length(), total_at(machine, machine.chance)
+        bits = machine.frame_range.bit_length()
+        rooms = [machine.acoustics(lively) for lively in (False, True)]
+        heights = zip(*(bars(machine, room) for room in rooms), strict=True)
+        chance, noise_bar = (wire(m, select(each, task.lively), "bar") for each in heights)
         m.submodules.combiner = combiner = (BitStreams if machine.stochastic else Sums)(machine)
         bands = data.ArrayLayout(data.StructLayout({"bar": bits, "noise": 1}), BANDS)
-        m.submodules.bars = bars = memory(bands, machine.frames)
-        old, new = bars.read_port(), bars.write_port()
+        m.submodules.bars = store = memory(bands, machine.frames)
+        old, new = store.read_port(), store.write_port()
         forget, explain = task.step == Step.FORGET, task.step == Step.EXPLAIN
 
         frame, reading, arrived = Signal(range(machine.frames)), Signal(), Signal()
@@ -70,7 +73,6 @@ class Support(wiring.Component):
             self.noise.en.eq(fetch & forget),
             self.noise.addr.eq(frame),
             self.evidence.en.eq(fetch & ~forget),
-            self.evidence.delays.eq(task.line.delays),
             combiner.restart.eq(task.start),
             combiner.enable.eq(arrived & ~forget),
             combiner.evidences.eq(self.evidence.data),
@@ -80,6 +82,10 @@ class Support(wiring.Component):
             new.addr.eq(Mux(reading, frame, machine.frames) - 1),
         ]
 
+        for heard, delay in zip(self.evidence.delays, task.line.delays, strict=True):
+            pull = delay - (machine.close_reach - (1 << ECHO_SHIFT - 1)) >> ECHO_SHIFT
+            m.d.comb += heard.eq(delay - Mux(task.lively, pull, 0))
+
         support = register(signed(machine.support_bits + 1), "support")
         running: Value = support
         for total, noise, was, becomes in zip(
@@ -88,11 +94,12 @@ class Support(wiring.Component):
             running = add_signed(running, positive_part(m, total - was.bar), was.noise)
             # Masked while lines are scored, so that it burns no energy then.
             score = positive_part(m, Mux(explain, total, 0) - chance)
-            raised = wire(m, (times(score, machine.overlap_quarters) >> 2) + chance, "raised")
+            dry, lively = (times(score, room.overlap_quarters) >> 2 for room in rooms)
+            raised = wire(m, Mux(task.lively, lively, dry) + chance, "raised")
             m.d.comb += becomes.eq(was)
             with m.If(forget):
                 m.d.comb += becomes.noise.eq(noise)
-                m.d.comb += becomes.bar.eq(Mux(noise, chance + noise_score(machine), chance))
+                m.d.comb += becomes.bar.eq(Mux(noise, noise_bar, chance))
             with m.Elif(raised > was.bar):
                 m.d.comb += becomes.bar.eq(Mux(raised[bits:].any(), -1, raised))
         with m.If(task.start):
@@ -106,7 +113,7 @@ class Support(wiring.Component):
 class Trust(wiring.Component):
     """Adds up each wide pair's highest unclaimed count among a line's lags, at a lag a cycle.
 
-    With the prior, it matches `Fusion._trust`.
+    With the prior, it matches `search.Trust`.
     """
 
     def __init__(self, machine: StreamParameters) -> None:

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from stochloc.golden.stream.parameters import StreamParameters
 
 from .fusion import Step, line_task
-from .parts import TASK, register, step, wire
+from .parts import TASK, register, step
 from .table import BYTES, line_words
 
 #: These two match `HEADER` and `PICK` in `golden.stream.packets`.
@@ -18,7 +18,7 @@ PICK = data.StructLayout({"line": 16, "score": 32})
 
 
 class Scan(wiring.Component):
-    """Finds the best line, given the `others` among `picks`. Matches `Fusion.fuse` and an argmax.
+    """Finds the best line, given the `others` among `picks`. Matches `Chip.fusion` and an argmax.
 
     It forgets, explains each of the others away, then scores every line. If none scores above
     zero, `line` is `fallback`. All inputs hold while the task is busy.
@@ -32,6 +32,7 @@ class Scan(wiring.Component):
                 "task": In(TASK),
                 "picks": In(data.ArrayLayout(line, machine.max_talkers)),
                 "others": In(machine.max_talkers),
+                "lively": In(1),
                 "fallback": In(line),
                 "line": Out(line),
                 "score": Out(machine.support_bits + machine.trust_bits - machine.score_shift),
@@ -46,9 +47,11 @@ class Scan(wiring.Component):
         doing, start, word = Signal(Step), Signal(), self.table.data
         for task in (self.support, self.trust):
             m.d.comb += [task.start.eq(start), task.step.eq(doing), task.line.eq(word)]
+            m.d.comb += task.lively.eq(self.lively)
         trust = (self.trust.result + (Cat(word.prior, 1) << machine.trust))[: machine.trust_bits]
         support = self.support.result[: machine.support_bits]
-        score = wire(m, support * trust >> machine.score_shift, "product")
+        product = register(len(support) + len(trust), "product")
+        score = product[machine.score_shift :]
         other, line = Signal(range(machine.max_talkers)), register(range(machine.lines), "line")
 
         with m.FSM() as fsm:
@@ -60,18 +63,21 @@ class Scan(wiring.Component):
                 m.next = "WORK"
             with m.State("WORK"), m.If(~self.support.busy & ~self.trust.busy):
                 with m.If(doing == Step.SCORE):
-                    with m.If(score > self.score):
-                        m.d.sync += [self.score.eq(score), self.line.eq(line)]
-                    m.d.sync += line.eq(line + 1)
-                    m.d.comb += [self.table.en.eq(~word.last), self.table.addr.eq(line + 1)]
-                    m.next = "START"
-                    with m.If(word.last):
-                        m.next = "IDLE"
+                    m.d.sync += product.eq(support * trust)
+                    m.next = "COMPARE"
                 with m.Elif((doing == Step.EXPLAIN) & (other == 0)):
                     m.next = "FIRST_LINE"
                 with m.Else():
                     m.d.sync += doing.eq(Step.EXPLAIN)
                     m.next = "NEXT_OTHER"
+            with m.State("COMPARE"):
+                with m.If(score > self.score):
+                    m.d.sync += [self.score.eq(score), self.line.eq(line)]
+                m.d.sync += line.eq(line + 1)
+                m.d.comb += [self.table.en.eq(~word.last), self.table.addr.eq(line + 1)]
+                m.next = "START"
+                with m.If(word.last):
+                    m.next = "IDLE"
             with m.State("NEXT_OTHER"):
                 last = step(m, other, machine.max_talkers)
                 with m.If(self.others.bit_select(other, 1)):
@@ -118,11 +124,12 @@ class Search(wiring.Component):
         most = machine.max_talkers
         picks = Array(register(range(machine.lines), "pick") for _ in range(most))
         count, turn = register(range(most + 1), "count"), register(range(most + 1), "turn")
-        asked, lost = register(4, "asked"), register(1, "lost")
+        asked, lost, lively = register(4, "asked"), register(1, "lost"), register(1, "lively")
         share = register(max(len(scan.score) - machine.count_shift, 1), "share")
         m.d.comb += [
             scan.picks.eq(Cat(picks)),
             scan.others.eq(Cat((count > each) & (turn != each) for each in range(most))),
+            scan.lively.eq(lively),
             scan.fallback.eq(picks[turn]),
         ]
 
@@ -144,7 +151,7 @@ class Search(wiring.Component):
 
         with m.FSM() as fsm:
             with m.State("IDLE"), m.If(self.task.start):
-                m.d.sync += [count.eq(0), turn.eq(0), share.eq(0)]
+                m.d.sync += [count.eq(0), turn.eq(0), share.eq(0), lively.eq(0)]
                 m.d.sync += [asked.eq(self.talkers), lost.eq(self.lost)]
                 m.next = "PROPOSE"
             with m.State("PROPOSE"):
@@ -155,10 +162,13 @@ class Search(wiring.Component):
                     m.next = "JUDGE"
             with m.State("JUDGE"), m.If(~scan.task.busy):
                 m.next = "SEND_HEADER"
-                with m.If(scan.score > Mux(asked == 0, share + machine.score_bar, 0)):
+                with m.If(
+                    scan.score > Mux(asked == 0, share + machine.chip_score(machine.least_score), 0)
+                ):
                     m.d.sync += [picks[turn].eq(scan.line), turn.eq(turn + 1), count.eq(count + 1)]
                     with m.If(count == 0):
                         m.d.sync += share.eq(scan.score >> machine.count_shift)
+                        m.d.sync += lively.eq(scan.score < machine.chip_score(machine.lively_score))
                     m.next = "PROPOSE"
             with m.State("SEND_HEADER"):
                 with m.If(send(header, count == 0)):

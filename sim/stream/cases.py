@@ -71,7 +71,7 @@ def stress_samples(machine: StreamParameters, kind: str, rng: Generator) -> Ints
 
 
 def stress_case(machine: StreamParameters, rounds: int = 1) -> Case:
-    """Every kind of block, then floods of them under stalls, a reset in mid-frame and new tables."""
+    """Every kind of block, then a flood under stalls, a reset in mid-frame and new tables."""
     rng = np.random.default_rng(0)
     table = random_table(machine, rng)
     listening = machine.frames * timing.frame_cycles(machine)

@@ -17,6 +17,7 @@ from stochloc.golden.stream.chip import Chip, Heard, Report
 from stochloc.golden.stream.geometry import candidates, make_table, parameters_for
 from stochloc.golden.stream.packets import block_result
 from stochloc.golden.stream.parameters import BANDS, STOCHASTIC, StreamParameters
+from stochloc.golden.stream.tables import bars
 
 from . import SIMULATORS
 from .base import Design, Run
@@ -87,8 +88,12 @@ class StreamDesign(Design):
 
 def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:
     """The working of one block. Without close pairs, the whole block is one frame."""
-    fused, scores = chip.fusion(heard).fuse([]), chip.frame_scores(heard)
-    frames = fused[None] if scores is None else scores.reshape(len(scores), -1, BANDS).sum(-1).T
+    fused = chip.fusion(heard)([], False)
+    frames = fused[None]
+    if heard.evidence is not None:
+        chance, _ = bars(chip.machine, chip.machine.acoustics(False))
+        beyond = np.maximum(chip.totals(heard.evidence).astype(float) - chance, 0)
+        frames = beyond.reshape(len(fused), -1, BANDS).sum(axis=-1).T
     totals = frames.sum(axis=1, keepdims=True)
     posteriors = np.where(totals > 0, frames / np.maximum(totals, 1e-12), 1 / len(fused))
     arrays = {"evidences": heard.evidence, "coincidences": heard.counts, "noise": heard.noise}
