@@ -5,12 +5,11 @@ python -m bench.hardware --speech DIR [--large]
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bench.common import print_table, speech_clips, suite_scenes
+from bench.common import bench_parser, print_table, speech_clips, suite_scenes
 from stochloc.cli.synth import quantity
 from stochloc.designs import DESIGNS, make_design
 from stochloc.golden.results import BLOCK_SECONDS
@@ -87,8 +86,7 @@ def large_rows(speech: Path) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speech", type=Path, required=True, metavar="DIR")
+    parser = bench_parser(__doc__)
     parser.add_argument("--designs", nargs="*", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument("--scenes", type=int, default=200, help="of each suite; at most 200")
     parser.add_argument("--large", action="store_true", help="add the 4,096 × 100 matrix")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -94,13 +94,8 @@ def combined(costs: Sequence[Cost]) -> Cost:
 
 def grouped(costs: Mapping[str, Cost]) -> dict[str, Cost]:
     """The same costs, with a long run of modules such as `lfsr0`, `lfsr1`, ... as one, `lfsr*`."""
-    families = defaultdict(list)
-    for name in costs:
-        families[re.sub(r"\d+$", "*", name)].append(name)
-    rows = {}
-    for family, names in families.items():
-        if len(names) > _MOST_SIBLINGS:
-            rows[family] = combined([costs[name] for name in names])
-        else:
-            rows |= {name: costs[name] for name in names}
-    return rows
+    families = {name: re.sub(r"\d+$", "*", name) for name in costs}
+    sizes, rows = Counter(families.values()), defaultdict(list)
+    for name, family in families.items():
+        rows[family if sizes[family] > _MOST_SIBLINGS else name].append(costs[name])
+    return {name: combined(members) for name, members in rows.items()}
