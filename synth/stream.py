@@ -48,7 +48,7 @@ def _listen(chip: Chip, machine: StreamParameters, block: Ints) -> None:
     for frame in np.split(block, machine.frames):
         for word in packets.sample_words(frame):
             chip.set({"s_axis_tvalid": 1, "s_axis_tdata": word})
-            chip.wait("s_axis_tready", limit=machine.frame_samples + machine.microphones)
+            chip.wait("s_axis_tready", limit=timing.wait_cycles(machine))
             chip.tick()
         chip.set({"s_axis_tvalid": 0})
         chip.wait("m_axis_tvalid", limit=timing.frame_cycles(machine))

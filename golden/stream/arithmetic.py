@@ -38,10 +38,9 @@ class Exact:
         """The quotient in units of 2^-`bits`, held inside ±1."""
         return np.asarray(np.clip(numerator / denominator, -1, 1) * 2.0**bits)
 
-    @staticmethod
-    def blend(old: Any, new: Any) -> Any:
-        """One step of a running average."""
-        return (old + new) / 2
+    def running_average(self, values: list[Any], average: Any) -> list[Any]:
+        """`average`, then what it becomes as it moves halfway to each of `values`."""
+        return [average] + [average := (average + value) / 2 for value in values]
 
     def level(self, magnitudes: Numbers) -> Numbers:
         """The base-2 logarithm, in steps of 2^-`LEVEL_FRACTION`; 0 for anything under 1."""
@@ -79,15 +78,14 @@ class BitTrue(Exact):
         most = np.int32((1 << bits) - 1)
         return np.asarray(quotient.clip(-most, most))
 
-    @staticmethod
-    def blend(old: Any, new: Any) -> Any:
-        return old + new + (new > old) >> 1
+    def running_average(self, values: list[Any], average: Any) -> list[Any]:
+        return [average] + [average := average + new + (new > average) >> 1 for new in values]
 
     def level(self, magnitudes: Numbers) -> Numbers:
         """Mitchell's logarithm: the place of the leading 1, then the bits that follow it."""
-        mantissas, exponents = np.frexp(np.maximum(magnitudes, 1))
-        steps = (mantissas * (2 << LEVEL_FRACTION)).astype(np.int32)
-        return np.asarray((exponents - 2 << LEVEL_FRACTION) + steps)
+        # Those are a float's exponent and the top of its mantissa.
+        floats = np.maximum(magnitudes, 1.0).view(np.int64)
+        return np.asarray((floats >> 52 - LEVEL_FRACTION) - (1023 << LEVEL_FRACTION), np.int32)
 
     def octaves(self, levels: Numbers) -> Numbers:
         return levels >> LEVEL_FRACTION

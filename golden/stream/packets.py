@@ -61,9 +61,9 @@ def decode_report(packet: bytes) -> Report:
 
 
 def block_result(machine: StreamParameters, report: Report) -> BlockResult:
-    """`report` with its picks strongest first, each line once, and scores from 0 to 1."""
+    """`report` with its picks strongest first, less any withdrawn, and scores from 0 to 1."""
     half = machine.half_score
-    strongest = sorted(report.found, key=lambda each: -each.score)
+    strongest = sorted((each for each in report.found if each.score), key=lambda each: -each.score)
     picks: dict[int, Pick] = {}
     for each in strongest:
         picks.setdefault(each.line, Pick(each.line, each.score / (each.score + half)))

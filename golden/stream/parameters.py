@@ -118,7 +118,7 @@ class StreamParameters:
     steady_margin: int = setting(5, 0, 64)
     max_talkers: int = setting(4, 1, 8)
     count_shift: int = setting(10, 0, 32)
-    least_score: float = setting(0.185, 0, 0.99)
+    least_score: float = setting(0.17, 0, 0.99)
 
     # Bit streams in place of sums, unless `cycles` is 0.
     cycles: int = setting(0, 0, 64)

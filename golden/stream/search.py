@@ -87,6 +87,7 @@ def search(
 
     `fuse(others, lively)` scores every line. A weak first score shows that the room is lively.
     Without `talkers`, a line must pass `least_score`, plus a share of the first line's score.
+    One that no longer does when revisited is withdrawn, by a score of 0.
     """
     lively = False
 
@@ -107,6 +108,7 @@ def search(
         lines.append(found.line)
     picks = []
     for index in range(len(lines)):
-        picks.append(best(lines[:index] + lines[index + 1 :], lines[index]))
-        lines[index] = picks[-1].line
+        found = best(lines[:index] + lines[index + 1 :], lines[index])
+        lines[index] = found.line
+        picks.append(found if found.score > bar else Found(found.line, 0))
     return picks

@@ -37,11 +37,23 @@ def search_cycles(machine: StreamParameters) -> int:
     return 2 * machine.max_talkers * (forget + (machine.lines + machine.max_talkers) * line + 20)
 
 
+def block_cycles(machine: StreamParameters) -> int:
+    """To take in a block's samples, work on them and send the result."""
+    taking = machine.block_samples * machine.microphones
+    return taking + machine.frames * frame_cycles(machine) + search_cycles(machine)
+
+
+def wait_cycles(machine: StreamParameters) -> int:
+    """The longest that an instant waits to be taken, while the buffer has room."""
+    return machine.frame_samples + machine.microphones + 1
+
+
 def clock_hz(machine: StreamParameters) -> int:
     """The clock that the chip is sized for. Any faster one serves too."""
-    cycles = machine.frames * frame_cycles(machine) + search_cycles(machine)
-    cycles += machine.block_samples * machine.microphones
-    least = cycles * machine.sample_rate / machine.block_samples
+    # The sender holds one instant, so that must be taken before the next is due.
+    least = machine.sample_rate * max(
+        block_cycles(machine) / machine.block_samples, wait_cycles(machine)
+    )
     if 0 < machine.clock_hz < least:
         raise InputError(
             f"this chip needs a clock of {least / 1e6:.2f} MHz to keep up; "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -83,7 +82,7 @@ class Whitener:
         arithmetic = self._arithmetic
         measured = arithmetic.saturate(levels[..., 0] - levels[..., 1], TILT_BITS)
         rows = zip(measured.tolist(), self._tilts[stage].tolist(), strict=True)
-        tilts = np.array([list(accumulate(row, arithmetic.blend, initial=t)) for row, t in rows])
+        tilts = np.array([arithmetic.running_average(row, start) for row, start in rows])
         self._tilts[stage] = tilts[:, -1]
         return arithmetic.nearest(reflection(tilts[:, :-1]))[self._groups, :, None]
 

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from stochloc.golden.stream.parameters import StreamParameters
 
 from .fusion import Step, line_task
-from .parts import TASK, register, step
+from .parts import TASK, register, step, wire
 from .table import BYTES, line_words
 
 #: These two match `HEADER` and `PICK` in `golden.stream.packets`.
@@ -133,9 +133,13 @@ class Search(wiring.Component):
             scan.fallback.eq(picks[turn]),
         ]
 
+        bar = Mux(asked == 0, share + machine.chip_score(machine.least_score), 0)
+        passes = wire(m, scan.score > bar, "passes")
+
         header, pick, place = Signal(HEADER), Signal(PICK), Signal(range(PICK.size // 8))
         m.d.comb += [header.count.eq(count), header.steady.eq(self.steady), header.lost.eq(lost)]
-        m.d.comb += [header.dead.eq(self.dead), pick.line.eq(scan.line), pick.score.eq(scan.score)]
+        m.d.comb += [header.dead.eq(self.dead), pick.line.eq(scan.line)]
+        m.d.comb += pick.score.eq(Mux(passes, scan.score, 0))
 
         def send(fields: data.View, ends_packet: Value) -> Value:
             """Offer the next byte of `fields`. Gives whether their last byte is being taken."""
@@ -162,9 +166,7 @@ class Search(wiring.Component):
                     m.next = "JUDGE"
             with m.State("JUDGE"), m.If(~scan.task.busy):
                 m.next = "SEND_HEADER"
-                with m.If(
-                    scan.score > Mux(asked == 0, share + machine.chip_score(machine.least_score), 0)
-                ):
+                with m.If(passes):
                     m.d.sync += [picks[turn].eq(scan.line), turn.eq(turn + 1), count.eq(count + 1)]
                     with m.If(count == 0):
                         m.d.sync += share.eq(scan.score >> machine.count_shift)

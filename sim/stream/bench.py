@@ -66,7 +66,7 @@ class StreamBench:
         self._needs_reset, start, machine = True, _cycle(), self._chip.machine
         blocks = np.split(job.samples, len(job.samples) // machine.block_samples)
         # The bound is the one that the buffer and the clock are sized by.
-        each = machine.frames * timing.frame_cycles(machine) + timing.search_cycles(machine)
+        each = timing.block_cycles(machine)
         moved = job.samples.size + 64 * (len(blocks) + machine.lines * (job.table is not None))
         limit = (
             len(blocks) * each + round(moved / (1 - job.stall) ** 2) + timing.wake_cycles(machine)

@@ -32,7 +32,10 @@ SMALL = StreamParameters(
     taps=4,
     trust=1,
     max_talkers=3,
-    count_shift=3,
+    count_shift=4,
+    steady_margin=2,
+    floor_margin=7,
+    lively_score=0.8,
 )
 KINDS = ("talkers", "loud", "dead", "fan", "steady", "quiet", "silent", "gated")
 
@@ -54,9 +57,10 @@ def stress_samples(machine: StreamParameters, kind: str, rng: Generator) -> Ints
     """One block of one of `KINDS`: bursts of coloured noise, from sources a sample or so apart."""
     size, full = machine.block_samples, 1 << SAMPLE_BITS - 1
     audio = np.zeros((size, machine.microphones))
+    swell = np.geomspace(1, 0.2, machine.frames)[:: rng.choice([-1, 1])]
     for source in range(3):
         sound = np.convolve(rng.standard_normal(size + 2), rng.standard_normal(3), "same")
-        levels = 8.0 ** -rng.integers(3, size=machine.frames)
+        levels = 6.0 ** -rng.integers(3, size=machine.frames) * swell
         if kind == "steady" or (kind == "fan" and source == 0):
             levels = np.full(machine.frames, 0.3)
         envelope = np.repeat(levels, machine.frame_samples)

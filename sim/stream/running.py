@@ -25,7 +25,7 @@ from ..session import simulate
 TOP = "stochloc_stream"
 
 #: Seconds a cycle: rough, and only to warn of a long run.
-_CYCLE_SECONDS = {"verilator": 3e-6, "icarus": 1e-4}
+_CYCLE_SECONDS = {"verilator": 4e-6, "icarus": 1e-4}
 _LONG_SECONDS = 600
 _SCRATCH_CONTENTS = re.compile(
     rf"  \(\* {SCRATCH} = .*?\*\)\n(.*?)  initial begin\n.*?  end\n", flags=re.DOTALL
@@ -53,7 +53,7 @@ def run_rtl(
     """Check about `count` blocks against the model; yield each with its report and cycles."""
     from .bench import Job, StreamBench  # cocotb is slow to import, and only a run needs it
 
-    cycles = machine.frames * timing.frame_cycles(machine) + timing.search_cycles(machine) / 2
+    cycles = timing.block_cycles(machine)
     if (seconds := (count or 1) * cycles * _CYCLE_SECONDS[simulator]) > _LONG_SECONDS:
         log.warning("this run will take about %.0f minutes under %s", seconds / 60, simulator)
     program = build(stream_verilog(machine, table), simulator, waves=waves is not None)

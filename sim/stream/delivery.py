@@ -1,0 +1,100 @@
+"""What a team without Python needs: Verilog, a core file, a data sheet, and a bench with vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import numpy as np
+
+from stochloc.golden.arrays import Ints
+from stochloc.golden.room import Room
+from stochloc.golden.stream import packets, timing
+from stochloc.golden.stream.chip import Chip
+from stochloc.golden.stream.geometry import Table, candidates, is_compact
+from stochloc.golden.stream.parameters import SAMPLE_BITS, StreamParameters
+
+from .running import TOP, stream_verilog
+
+_TEMPLATES = {
+    "bench.v": f"{TOP}_tb.v",
+    "fusesoc.core": f"{TOP}.core",
+    "datasheet.md": "datasheet.md",
+}
+
+
+class _Template(Template):
+    delimiter = "@"  # Verilog has too many uses for the dollar
+
+
+def write_delivery(
+    folder: Path, room: Room, machine: StreamParameters, table: Table, blocks: Sequence[Ints]
+) -> None:
+    """Fill `folder`. The bench's vectors are `blocks` of samples, and the model's answers."""
+    stream_verilog(machine, table).write(folder)
+    chip, geometry = Chip(machine, table), packets.table_packet(machine, table)
+    answers = [packets.encode_report(chip.run(block)) for block in blocks]
+    results = [
+        byte | (place == len(packet)) << 8
+        for packet in answers
+        for place, byte in enumerate(packet, 1)
+    ]
+    words = (word for block in blocks for word in packets.sample_words(block))
+    _write_hex(folder / "samples.hex", words, SAMPLE_BITS * machine.microphones)
+    _write_hex(folder / "results.hex", results, 9)
+    _write_hex(folder / "table.hex", geometry, 8)
+    lines = np.column_stack([np.arange(len(table)), candidates(room)])
+    np.savetxt(folder / "lines.csv", lines, "%g", ",", header="line,x,y,z", comments="")
+
+    facts = _facts(room, machine) | {
+        "blocks": len(blocks),
+        "samples": len(blocks) * machine.block_samples,
+        "result_bytes": len(results),
+        "table_bytes": len(geometry),
+        "word_bytes": len(geometry) // len(table),
+        "cycle_limit": 2 * (len(blocks) * timing.block_cycles(machine) + 2 * len(geometry)),
+    }
+    for template, name in _TEMPLATES.items():
+        text = (files(__package__) / "templates" / template).read_text(encoding="utf-8")
+        (folder / name).write_text(_Template(text).substitute(facts), encoding="utf-8")
+
+
+def _facts(room: Room, machine: StreamParameters) -> dict[str, object]:
+    clock, sample_bits = timing.clock_hz(machine), SAMPLE_BITS * machine.microphones
+    streams = f"counts of {machine.cycles}-bit stochastic streams"
+    place = "a point along each line's direction" if is_compact(room) else "each line's position"
+    rows = (
+        f"| {number} | {', '.join(f'{value:g}' for value in position)} |"
+        for number, position in enumerate(room.microphones, 1)
+    )
+    return {
+        "top": TOP,
+        "version": version("stochloc"),
+        "room": " × ".join(f"{side:g}" for side in room.size),
+        "arithmetic": streams if machine.stochastic else "sums of log evidence",
+        "microphones": machine.microphones,
+        "microphone_rows": "\n".join(rows),
+        "max_talkers": machine.max_talkers,
+        "lines": machine.lines,
+        "line_meaning": f"{place}, in metres",
+        "half_score": f"{machine.half_score:,.0f}",
+        "sample_rate": machine.sample_rate,
+        "sample_bits": sample_bits,
+        "sample_top": sample_bits - 1,
+        "block_samples": machine.block_samples,
+        "block_ms": f"{1e3 * machine.block_samples / machine.sample_rate:.4g}",
+        "frame_ms": f"{1e3 * machine.frame_samples / machine.sample_rate:.3g}",
+        "clock_mhz": f"{clock / 1e6:g}",
+        "latency_cycles": f"{timing.latency_seconds(machine, 1):,.0f}",
+        "latency_ms": f"{1e3 * timing.latency_seconds(machine, clock):.0f}",
+        "buffer_samples": f"{timing.buffer_frames(machine) * machine.frame_samples:,}",
+        "longest_wait": timing.wait_cycles(machine),
+    }
+
+
+def _write_hex(path: Path, words: Iterable[int], bits: int) -> None:
+    with path.open("w") as file:
+        file.writelines(f"{word:0{-(-bits // 4)}x}\n" for word in words)
