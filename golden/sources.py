@@ -50,7 +50,8 @@ def lfsr_numbers(columns: int, bits: int, seed: int) -> Iterator[Ints]:
             for tap in LFSR_TAPS:
                 fresh ^= sequence[known - (LFSR_WIDTH - tap) * stride :][: len(fresh)]
             known += len(fresh)
-        yield sum(sequence[bit:length:bits].astype(np.uint16) << bit for bit in range(bits))
+        planes = [sequence[bit:length:bits].astype(np.uint16) << bit for bit in range(bits)]
+        yield np.bitwise_or.reduce(planes)
 
 
 @cache
@@ -64,7 +65,7 @@ def sobol_directions(columns: int, bits: int) -> Ints:
         # In Gray-code order, point 2^(k+1) - 1 is direction number k alone.
         engine.fast_forward((2 << depth) - 1 - engine.num_generated)
         directions.append(engine.random(1)[0])
-    return (np.array(directions) * (1 << bits)).astype(np.uint16)
+    return np.array(np.array(directions) * (1 << bits), np.uint16)
 
 
 def sobol_numbers(columns: int, bits: int, seed: int) -> Iterator[Ints]:

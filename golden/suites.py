@@ -62,7 +62,7 @@ class Suite:
         if positions is None:
             positions = self.draw_positions(room, len(levels_db), rng)
         lead, length = round(LEAD_IN_SECONDS * rate), round(seconds * rate)
-        voices = np.resize(rng.permutation(len(clips)), len(positions))
+        voices = np.resize(rng.permutation(len(clips)), len(positions)).tolist()
         audio = np.zeros((length, len(room.microphones)))
         for position, voice, level_db in zip(positions, voices, levels_db, strict=True):
             speech = excerpt(clips[voice], lead, length, rate, rng) * 10 ** (level_db / 20)

@@ -18,7 +18,7 @@ from .golden.matrix.parameters import MatrixParameters
 from .golden.settings import parse_settings
 
 #: The defaults of `matrix` are tuned to speech. Unknown evidences get long, whole streams.
-_DEFAULTS = {"cycles": 1024, "early_end": False}
+_DEFAULTS: dict[str, Any] = {"cycles": 1024, "early_end": False}
 _MAX_EVIDENCES = 1 << 30
 
 

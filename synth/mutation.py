@@ -58,7 +58,7 @@ def plant(verilog: Verilog, count: int, seed: int = 1) -> tuple[Verilog, list[Mu
         planted = (f"{c} -ctrl {_SELECT} {_SELECT_BITS} {n};" for n, c in enumerate(chosen, 1))
         run(f"{read} {''.join(planted)} opt_clean; write_verilog -noattr -noparallelcase mutants.v")
 
-    key = [yosys.version, verilog.text, f"{count} {seed}", Path(__file__).read_bytes()]
+    key = [yosys.version, verilog.text, f"{count} {seed}", Path(__file__).read_text()]
     folder = cached("mutants", key, build_mutants)
     mutated = replace(
         verilog,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from .parameters import MatrixParameters
 from .results import Frame
 
 _WORD = 64
+# Streams are worked on in pieces that stay in the processor's cache.
+_SPAN = 16 * _WORD
+_PIECE_WORDS = 1 << 16
 
 
 class MatrixModel:
@@ -22,45 +25,54 @@ class MatrixModel:
         self._tape = Tape(
             machine.source, columns=machine.columns, bits=machine.evidence_bits, seed=machine.seed
         )
-        self._rows = np.arange(machine.columns)[:, None] << machine.evidence_bits
 
     def line_bits(self, levels: Ints) -> Bools:
         """Every line's bit on every cycle that the next frame could run, shape (cycles, lines)."""
-        rows, cycles = np.add(levels.T, self._rows, order="C"), self._machine.cycles
-        words = np.stack(list(self._products(rows, 0, cycles)), axis=1).astype("<u8")
-        return np.unpackbits(words.view(np.uint8), axis=1, bitorder="little").T[:cycles] == 1
+        raw = self._streams(levels).astype("<u8").view(np.uint8)
+        bits = np.unpackbits(raw, axis=1, count=self._machine.cycles, bitorder="little")
+        return bits.T.view(np.bool_)
 
     def frame(self, levels: Ints) -> Frame:
         """Run the next frame on `levels`, shape (lines, columns)."""
-        machine = self._machine
-        counts = np.zeros(machine.lines, np.int64)
-        rows = np.add(levels.T, self._rows, order="C")
-        done = 0
+        machine, streams = self._machine, self._streams(levels)
         for cycles in machine.checks:
-            for product in self._products(rows, done, cycles):
-                counts += np.bitwise_count(product)
-            done, line = cycles, int(counts.argmax())
+            mask = np.frombuffer(((1 << cycles) - 1).to_bytes(streams[0].nbytes, "little"), "<u8")
+            counts = np.bitwise_count(streams & mask).sum(axis=1, dtype=np.int64)
+            line = int(counts.argmax())
             best = int(counts[line])
             if best == 0 or (best >= machine.clear_count and np.sum(counts == best) == 1):
                 break
-        self._tape.advance(done)
-        weight = best * (machine.cycles // done) if machine.weighted_votes else min(best, 1)
-        return Frame(counts, counts / max(counts.sum(), 1), done, line, weight)
+        self._tape.advance(cycles)
+        weight = best * (machine.cycles // cycles) if machine.weighted_votes else min(best, 1)
+        return Frame(counts, counts / max(counts.sum(), 1), cycles, line, weight)
 
-    def _products(self, rows: Ints, start: int, stop: int) -> Iterator[Ints]:
-        """The lines' bit streams over these cycles of the frame, 64 cycles to a word.
+    def _streams(self, levels: Ints) -> Ints:
+        """The lines' bits over a whole frame, 64 cycles to a word: shape (lines, words)."""
+        thresholds = np.maximum(self._tape.peek(self._machine.cycles), 1)  # level 0 never fires
+        spans = np.split(thresholds, range(_SPAN, len(thresholds), _SPAN))
+        return np.hstack([_product(levels, span, self._machine.evidence_bits) for span in spans])
 
-        A level fires when it is at least the column's number, and not 0. So a table of each
-        column's stream at each level is a running sum, and a line is the AND of its rows.
-        """
-        thresholds = np.maximum(self._tape.peek(stop), 1) + self._rows.T
-        for first in range(start, stop, _WORD):
-            entries = thresholds[first : first + _WORD]
-            streams = np.zeros((len(self._rows), 1 << self._machine.evidence_bits), np.uint64)
-            cycle_bits = np.uint64(1) << np.arange(len(entries), dtype=np.uint64)
-            np.add.at(streams.ravel(), entries.ravel(), cycle_bits.repeat(len(self._rows)))
-            np.cumsum(streams, axis=1, out=streams)
-            yield np.bitwise_and.reduce(streams.take(rows), axis=0)
+
+def _product(levels: Ints, thresholds: Ints, bits: int) -> Ints:
+    """The AND over the columns of `level >= threshold`, for `thresholds` (cycles, columns).
+
+    A column's stream at each level is a running sum over the levels, so a line only looks up its
+    row in each column's table.
+    """
+    words, places = np.divmod(np.arange(len(thresholds)), _WORD)
+    cycle_bits = np.uint64(1) << places.astype(np.uint64)
+    width = int(words[-1]) + 1
+    product: Ints = np.full((len(levels), width), np.iinfo(np.uint64).max, np.uint64)
+    step = max(_PIECE_WORDS // (max(len(levels), 1 << bits) * width), 1)
+    for first in range(0, levels.shape[1], step):
+        piece = levels[:, first : first + step].T
+        starts = np.arange(len(piece))[:, None] << bits
+        tables = np.zeros((len(piece), 1 << bits, width), np.uint64)
+        entries = (thresholds[:, first : first + step].T + starts) * width + words
+        np.add.at(tables.ravel(), entries.ravel(), np.tile(cycle_bits, len(piece)))
+        rows = np.cumsum(tables, axis=1, out=tables).reshape(-1, width)
+        product &= np.bitwise_and.reduce(rows.take(piece + starts, axis=0))
+    return product
 
 
 def run_block(machine: MatrixParameters, frames: Iterable[Ints]) -> list[Frame]:

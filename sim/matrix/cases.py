@@ -22,7 +22,7 @@ def stress_levels(machine: MatrixParameters, rng: np.random.Generator) -> list[I
     """One block whose frames starve, saturate, tie or have a winner, and often agree."""
     top, shape = (1 << machine.evidence_bits) - 1, (machine.lines, machine.columns)
     favourite, loyalty = rng.integers(machine.lines), rng.choice([0, 0.5, 1])
-    frames = []
+    frames: list[Ints] = []
     for _ in range(machine.frames):
         spoilt = rng.random(shape) < rng.choice([0.5, 1, 2, machine.columns]) / machine.columns
         levels = np.where(spoilt, rng.integers(top + 1, size=shape), top)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ class MapPlot:
     def _frames(self, block: Block) -> list[int]:
         """The frame that most favours each of the map's peaks, then one that is undecided."""
         posteriors, cells = block.arrays["posteriors"], self._design.candidates
-        places = [(t.x, t.y) for t in block.talkers if t.x is not None]
+        places = [np.array([t.x, t.y]) for t in block.talkers if t.x is not None]
         lines = [np.linalg.norm(cells[:, :2] - place, axis=1).argmin() for place in places]
         sharpness = posteriors.max(axis=1)
         heard = [frame for frame in np.argsort(sharpness) if sharpness[frame] > 0]
@@ -64,13 +65,13 @@ class MapPlot:
 
     def _draw(self, axes: Axes, values: Floats, title: str, truth: Floats | None) -> None:
         room, lines = self._design.room, self._design.candidates
-        shade = {"cmap": "Greys", "vmin": 0, "vmax": values.max() or 1}
+        shade: dict[str, Any] = {"cmap": "Greys", "vmin": 0, "vmax": values.max() or 1}
         if lines is room.cells:
             extent = (0, room.shape[0] * room.cell, 0, room.shape[1] * room.cell)
             axes.imshow(values.reshape(room.shape).T, origin="lower", extent=extent, **shade)
         else:
             order = np.argsort(values)
-            axes.scatter(*lines[order, :2].T, c=values[order], s=12, **shade)
+            axes.scatter(lines[order, 0], lines[order, 1], c=values[order], s=12, **shade)
         microphones = np.array(room.microphones)[:, :2]
         axes.plot(*microphones.T, "^", color="tab:blue", clip_on=False, label="microphones")
         if truth is not None:
