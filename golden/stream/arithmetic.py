@@ -48,7 +48,7 @@ class Exact:
 
     def octaves(self, levels: Numbers) -> Numbers:
         """What the chip's whole part of `levels` comes to on average."""
-        return levels / 2**LEVEL_FRACTION - 0.5
+        return levels / (1 << LEVEL_FRACTION) - 0.5
 
 
 class BitTrue(Exact):

@@ -30,7 +30,7 @@ class ClosePairs:
         self._machine, self._arithmetic = machine, arithmetic
         self._first, self._second = np.transpose(machine.close_pairs)
         self._samples, self._bands = History(len(LOW_PASS) - 1), History(2 * machine.lag_reach)
-        self._interpolation, self._table = _constants(machine, type(arithmetic))
+        self._interpolation, self._table = _constants(machine, isinstance(arithmetic, BitTrue))
 
     def run(self, samples: Numbers) -> Numbers:
         """The evidence in one block of whitened `samples`: (pairs, delays, frames × bands)."""
@@ -70,11 +70,12 @@ class ClosePairs:
 
 
 @lru_cache(maxsize=8)
-def _constants(machine: StreamParameters, kind: type[Exact]) -> tuple[Numbers, Numbers]:
+def _constants(machine: StreamParameters, bit_true: bool) -> tuple[Numbers, Numbers]:
     """The kernel laid out as a matrix (delays, lags), and the table of evidence."""
+    arithmetic = BitTrue() if bit_true else Exact()
     positions = tables.first_position(machine) + np.arange(machine.delays)
     starts, fractions = np.divmod(positions, machine.delay_steps)
-    matrix = np.zeros((machine.delays, machine.lags), kind.products)
-    weights = kind().nearest(tables.kernel(machine))[fractions]
+    matrix = np.zeros((machine.delays, machine.lags), arithmetic.products)
+    weights = arithmetic.nearest(tables.kernel(machine))[fractions]
     np.put_along_axis(matrix, starts[:, None] + np.arange(machine.taps), weights, axis=1)
     return matrix, tables.evidence_table(machine)

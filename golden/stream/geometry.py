@@ -124,7 +124,8 @@ def _most_telling(room: Room, pairs: Sequence[Pair], limit: int) -> list[Pair]:
     slopes = (rays[:, first] - rays[:, second])[..., :2]
     information = slopes[..., None] * slopes[..., None, :]
     known = np.eye(2) * np.mean(slopes**2) / 10 + np.zeros_like(information[:, :1])
-    uses, chosen = np.zeros(len(room.microphones)), []
+    uses = np.zeros(len(room.microphones))
+    chosen: list[int] = []
     for _ in range(limit):
         fresh = information / (1 + uses[first] + uses[second])[:, None, None] ** 2
         worth = np.log(np.linalg.det(known + fresh)).mean(axis=0).round(9)
@@ -220,7 +221,7 @@ def _priors(room: Room, machine: StreamParameters) -> Ints:
         if machine.close_pairs:
             alike = _alike(_delays(room, points, machine.close_pairs, 1 / _BLUR_SECONDS).T)
             weights *= (alike / np.median(alike)) ** _ALIKE_POWER
-    return np.rint(weights * USUAL_PRIOR).clip(base, 2 * base - 1).astype(int) - base
+    return np.asarray(np.rint(weights * USUAL_PRIOR).clip(base, 2 * base - 1) - base, int)
 
 
 def _alike(delays: Floats) -> Floats:
@@ -230,4 +231,4 @@ def _alike(delays: Floats) -> Floats:
     for rows in np.array_split(delays, -(-len(delays) // 64)):
         gaps = (rows**2).sum(axis=1)[:, None] - 2 * rows @ others.T + (others**2).sum(axis=1)
         counts.append(np.maximum(1 - gaps / 4, 0).sum(axis=1))
-    return np.maximum(np.concatenate(counts), 1)
+    return np.asarray(np.maximum(np.concatenate(counts), 1))

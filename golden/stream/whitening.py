@@ -73,8 +73,8 @@ class Whitener:
         In the first stage those are the low and the high band.
         """
         both = np.empty_like(errors)
-        np.add(*errors, out=both[0])
-        np.subtract(*errors, out=both[1])
+        np.add(errors[0], errors[1], out=both[0])
+        np.subtract(errors[0], errors[1], out=both[1])
         return self._arithmetic.level(np.einsum("bmfs->mfb", np.abs(both, out=both)))
 
     def _reflections(self, stage: int, levels: Numbers) -> Numbers:

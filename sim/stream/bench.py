@@ -30,8 +30,9 @@ class Job:
     """Whole blocks of `samples`, shape (samples, microphones), after uploading any `table`.
 
     With `stall`, the samples are offered all at once, so that the buffer fills, and each port idles
-    or pushes back with that probability. `gap` marks the first sample as following a lost one. With
-    `abandon`, the bench stops after that many cycles, and the next job starts with a reset.
+    or pushes back with that probability. With `real_time`, they come as they would at the chip's
+    slowest clock, and each must be taken before the next. `gap` marks the first as following a lost
+    one. With `abandon`, the bench stops after that many cycles, and the next job resets the chip.
     """
 
     samples: Ints
@@ -39,6 +40,7 @@ class Job:
     table: Table | None = None
     stall: float = 0.0
     seed: int = 0
+    real_time: bool = False
     gap: bool = False
     reset: bool = False
     abandon: int | None = None
@@ -65,14 +67,9 @@ class StreamBench:
             await self._reset()
         self._needs_reset, start, machine = True, _cycle(), self._chip.machine
         blocks = np.split(job.samples, len(job.samples) // machine.block_samples)
-        # The bound is the one that the buffer and the clock are sized by.
-        each = timing.block_cycles(machine)
-        moved = job.samples.size + 64 * (len(blocks) + machine.lines * (job.table is not None))
-        limit = (
-            len(blocks) * each + round(moved / (1 - job.stall) ** 2) + timing.wake_cycles(machine)
-        )
+        limit = job.abandon or _cycle_limit(machine, job)
         try:
-            sent = await with_timeout(self._exchange(job), (job.abandon or limit) * PERIOD_NS, "ns")
+            sent = await with_timeout(self._exchange(job), limit * PERIOD_NS, "ns")
         except SimTimeoutError:
             if job.abandon:
                 return None
@@ -126,16 +123,32 @@ class StreamBench:
             self._chip.table = job.table
             await table.send(packets.table_packet(machine, job.table))
         words = packets.sample_words(job.samples)
-        for start in range(0, len(words), machine.frame_samples):
+        size = 1 if job.real_time else machine.frame_samples
+        for start in range(0, len(words), size):
+            if job.real_time and not samples.idle():
+                raise CheckFailed(f"sample {start - 1} is still waiting on clock cycle {_cycle()}")
             marks = [int(job.gap and start == 0), 0]
-            await samples.send(AxiStreamFrame(words[start:][: machine.frame_samples], tuser=marks))
+            await samples.send(AxiStreamFrame(words[start : start + size], tuser=marks))
             if not job.stall:
                 # Python wakes on every cycle while a beat waits, so do not run ahead of the chip.
-                await Timer(timing.frame_cycles(machine) * PERIOD_NS, "ns")
+                pause = _period(machine) if job.real_time else timing.frame_cycles(machine)
+                await Timer(pause * PERIOD_NS, "ns")
         received = []
         for _ in range(len(words) // machine.block_samples):
             received.append((bytes((await results.recv()).tdata), _cycle()))
         return received
+
+
+def _cycle_limit(machine: StreamParameters, job: Job) -> int:
+    """The bound that the clock and the buffer are sized by, and time for the job's own delays."""
+    blocks = len(job.samples) // machine.block_samples
+    beats = job.samples.size + 64 * (blocks + machine.lines * (job.table is not None))
+    delays = beats / (1 - job.stall) ** 2 + job.real_time * len(job.samples) * _period(machine)
+    return timing.wake_cycles(machine) + blocks * timing.block_cycles(machine) + round(delays)
+
+
+def _period(machine: StreamParameters) -> int:
+    return -(-timing.clock_hz(machine) // machine.sample_rate)
 
 
 def _bus(dut: Any, prefix: str) -> Any:

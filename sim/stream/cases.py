@@ -74,8 +74,8 @@ def stress_samples(machine: StreamParameters, kind: str, rng: Generator) -> Ints
     return np.rint(audio + rng.integers(-9, 9)).clip(-full, full - 1).astype(int)
 
 
-def stress_case(machine: StreamParameters, rounds: int = 1) -> Case:
-    """Every kind of block, then a flood under stalls, a reset in mid-frame and new tables."""
+def stress_case(machine: StreamParameters, rounds: int = 2) -> Case:
+    """Every kind of block, then a flood under stalls, a reset in mid-frame, new tables, real time."""
     rng = np.random.default_rng(0)
     table = random_table(machine, rng)
     listening = machine.frames * timing.frame_cycles(machine)
@@ -91,6 +91,7 @@ def stress_case(machine: StreamParameters, rounds: int = 1) -> Case:
             Job(blocks("talkers", "fan"), table=shorter, stall=0.5, seed=seed, gap=True),
             Job(blocks("loud"), abandon=int(rng.integers(1, listening))),
             Job(blocks("talkers"), talkers=2, table=whole),
+            Job(blocks("gated", "talkers"), talkers=machine.max_talkers, real_time=True),
         ]
     traced = listening + timing.search_cycles(machine)
     return Case(stream_verilog(machine, table), StreamBench, (machine, table), jobs, traced)

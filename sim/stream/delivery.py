@@ -1,4 +1,4 @@
-"""What a team without Python needs: Verilog, a core file, a data sheet, and a bench with vectors."""
+"""What a team without Python needs: Verilog, a core file, a data sheet, a bench and vectors."""
 
 from __future__ import annotations
 

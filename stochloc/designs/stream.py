@@ -56,7 +56,9 @@ class StreamDesign(Design):
         most = max(self.machine.max_talkers, run.talkers or 0)
         machine = replace(self.machine, max_talkers=most)
         chip = Chip(machine, self.table, exact=run.on == "exact")
-        for samples, checked, cycles in self._checked(machine, map(chip.digitise, blocks), run):
+        for samples, checked, cycles in self._checked(
+            machine, map(chip.digitise, _in_range(blocks)), run
+        ):
             heard = chip.hear(samples)
             result = block_result(machine, checked or chip.report(heard, run.talkers))
             yield replace(result, cycles=cycles, arrays=_arrays(chip, heard) if run.detail else {})
@@ -72,7 +74,7 @@ class StreamDesign(Design):
         return stream_hardware(self.machine, self.table, self._samples(blocks))
 
     def _samples(self, blocks: Iterable[Floats]) -> list[Ints]:
-        return list(map(Chip(self.machine, self.table).digitise, blocks))
+        return list(map(Chip(self.machine, self.table).digitise, _in_range(blocks)))
 
     def _checked(
         self, machine: StreamParameters, blocks: Iterable[Ints], run: Run
@@ -84,6 +86,14 @@ class StreamDesign(Design):
 
         files = {"keep": run.keep, "waves": run.waves}
         return run_rtl(machine, self.table, blocks, run.on, run.talkers, count=run.blocks, **files)
+
+
+def _in_range(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """Floating-point audio can pass full scale; turn it down from then on, and do not clip it."""
+    peak = 1.0
+    for block in blocks:
+        peak = max(peak, block.max(), -block.min())
+        yield block / peak if peak > 1 else block
 
 
 def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:
