@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Callable
 from pathlib import Path
 
 from bench import localization_accuracy as accuracy
 from bench import localization_host as host
+from bench.common import bench_parser
 from bench.localization_scenes import Scenes
 from bench.localization_speed import speed
 from stochloc.eda.progress import log
@@ -29,9 +29,7 @@ _ON_DATA: dict[str, Callable[[Scenes, Path], None]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speech", type=Path, required=True, help="a folder of speech clips")
-    parser.add_argument("--data", type=Path, help=f"a folder with {' and '.join(_ON_DATA)}")
+    parser = bench_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=[*_ON_SPEECH, *_ON_DATA], help="some tables")
     args = parser.parse_args()
     log.disabled = True  # faults are planted here on purpose, and counted

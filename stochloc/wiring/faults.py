@@ -123,13 +123,22 @@ def judge_copy(
     return Verdict.FAULT if witnessed and explained < 0.6 else Verdict.DOUBTFUL
 
 
-def strangers(room: Room, agreement: Floats) -> list[tuple[int, int]]:
-    """Distant pairs that sound like neighbours, while one's own neighbour does not."""
-    apart, alike = gaps(room), np.abs(agreement)
+def strangers(room: Room, agreement: Floats) -> tuple[Verdict, list[tuple[int, int]]]:
+    """Distant pairs that sound more like neighbours than their own neighbours do.
+
+    A talker in line with two close pairs, and equally far from them, gives a mild case by right.
+    """
+    apart = gaps(room)
     nearest, mics = apart.argmin(axis=1), np.arange(len(apart))
-    parted = (apart[mics, nearest] <= _NEIGHBOURS) & (alike[mics, nearest] < _UNRELATED)
-    odd = parted[:, None] & (apart > 4 * _NEIGHBOURS) & np.isfinite(apart) & (agreement > _IN_STEP)
-    return [(a, b) for a, b in np.argwhere(odd | odd.T).tolist() if a < b]
+    own = np.where(apart[mics, nearest] <= _NEIGHBOURS, np.abs(agreement[mics, nearest]), 1)
+    alike = np.triu(apart > 4 * _NEIGHBOURS, 1) & (agreement > _IN_STEP)
+    for verdict, odd in (
+        (Verdict.FAULT, np.minimum.outer(own, own) < _UNRELATED),
+        (Verdict.DOUBTFUL, np.maximum.outer(own, own) < agreement - _SUSPECT),
+    ):
+        if pairs := [(a, b) for a, b in np.argwhere(alike & odd).tolist()]:
+            return verdict, pairs
+    return Verdict.SOUND, []
 
 
 def better_swaps(room: Room, correlations: Floats) -> tuple[Verdict, list[tuple[int, int]]]:

@@ -26,6 +26,7 @@ _BLOCKS_TO_RECOVER = 8
 _REMEDY = "record one talker at a known spot, and `stochloc check REC --at X,Y` gives the channels"
 
 _Pairs: TypeAlias = list[tuple[int, int]]
+_Finding: TypeAlias = tuple[Verdict, _Pairs]
 
 
 @dataclass(frozen=True)
@@ -135,24 +136,26 @@ class Monitor:
         agreement = self._hearing.agreement()[np.ix_(kept, kept)]
         correlations = self._hearing.correlations(kept, faults.room_delays(room).reach)
         if self._swaps:
-            odd = faults.strangers(room, agreement)
-            if odd or not rounds or self._suspected:
-                self._judge_swaps(kept, odd, *faults.better_swaps(room, correlations))
+            neighbours = faults.strangers(room, agreement)
+            if not rounds or self._suspected or neighbours[0] is not Verdict.SOUND:
+                self._judge_swaps(kept, faults.better_swaps(room, correlations), neighbours)
+            if self._suspected and self._hearing.blocks == _JUDGED_AT[-1]:
+                self._voiced = (rounds + 1) * _ROUND_BLOCKS  # listen afresh, with no rest
         self._inverted[list(kept)] = faults.inverted(room, agreement, correlations)
 
-    def _judge_swaps(
-        self, kept: tuple[int, ...], odd: _Pairs, verdict: Verdict, swaps: _Pairs
-    ) -> None:
-        def names(pairs: _Pairs) -> list[str]:
-            return [self._name(kept[mic] for mic in pair) for pair in pairs]
-
-        if verdict is Verdict.FAULT:
-            raise InputError(f"{', or '.join(names(swaps))} seem to be swapped; {_REMEDY}")
-        if odd:
-            alike = ", and ".join(names(odd))
-            raise InputError(f"{alike} sound like neighbours, so two are swapped; {_REMEDY}")
-        doubtful = verdict is Verdict.DOUBTFUL
-        self._suspected = f"{', or '.join(names(swaps))} may be swapped" if doubtful else None
+    def _judge_swaps(self, kept: tuple[int, ...], swaps: _Finding, neighbours: _Finding) -> None:
+        """The fit of the delays can say which channels are swapped, so it speaks first."""
+        findings = {}
+        for (verdict, pairs), joint, sign in (
+            (neighbours, ", and ", " sound like neighbours, so two"),
+            (swaps, ", or ", ""),
+        ):
+            names = joint.join(self._name(kept[mic] for mic in pair) for pair in pairs)
+            findings[verdict] = names + sign
+        if Verdict.FAULT in findings:
+            raise InputError(f"{findings[Verdict.FAULT]} seem to be swapped; {_REMEDY}")
+        doubt = findings.get(Verdict.DOUBTFUL)
+        self._suspected = doubt and f"{doubt} may be swapped"
 
     def _name(self, microphones: Iterable[int]) -> str:
         *most, last = (str(self._channels[mic]) for mic in microphones)

@@ -105,3 +105,11 @@ def test_speech_that_starts_out_of_digital_silence_is_no_fault():
     audio = np.pad(talking((3.6, 0.5), snr_db=None), ((BLOCK, 0), (0, 0)))
     audio[BLOCK : BLOCK + 80, 2:] = 0  # the far pair hears it late
     assert not any(inspect(audio[at : at + BLOCK]).faults for at in range(0, 1200, 20))
+
+
+def test_a_swap_that_the_delays_allow_is_doubted_and_named_if_it_lasts():
+    monitor, audio = Monitor(PAPER_ROOM, RATE), talking((4.0, 4.3), blocks=12)[:, [2, 1, 0, 3]]
+    repairs = [monitor.inspect(block) for block in np.split(audio, 12)]
+    assert all(repair.doubtful for repair in repairs)
+    assert not repairs[0].faults
+    assert "may be swapped" in repairs[-1].faults[0]
