@@ -16,6 +16,8 @@ from ..stream.parameters import SAMPLE_BITS, StreamParameters
 
 CLOCK_HZ = 12_000_000
 BAUD = 115_200
+#: A start bit, a byte and a stop bit.
+CHARACTER_BITS = 10
 WIRED_MICROPHONES = 4
 
 # The INMP441's format.
@@ -50,6 +52,11 @@ class BoardParameters:
     @property
     def sample_cycles(self) -> int:
         return FRAME_CLOCKS * self.sck_cycles
+
+    @property
+    def holding_cycles(self) -> int:
+        """How long the receiver can hold a sample before the next one begins."""
+        return (FRAME_CLOCKS - SAMPLE_BITS - self.gain_bits - 1) * self.sck_cycles - 1
 
     def seconds(self, samples: int) -> float:
         """The time that so many `samples` take; the machine's `sample_rate` is this, rounded."""

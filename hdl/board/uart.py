@@ -8,11 +8,10 @@ from amaranth.lib.crc.catalog import CRC16_GENIBUS
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.board.framing import CRC_BYTES, END, ESCAPE, ESCAPED, HEADER
+from stochloc.golden.board.parameters import CHARACTER_BITS
 
 #: Packets a byte at a time. `last` marks the final byte of each.
 PACKETS = stream.Signature(data.StructLayout({"byte": 8, "last": 1}))
-
-_CHARACTER_BITS = 10
 
 
 class Sealer(wiring.Component):
@@ -114,7 +113,7 @@ class UartTransmitter(wiring.Component):
         m = Module()
         phase = Signal(range(self._baud_cycles))
         # The bits still to go, up to the stop bit; zero once that is on the wire.
-        waiting = Signal(_CHARACTER_BITS - 1)
+        waiting = Signal(CHARACTER_BITS - 1)
         m.d.sync += phase.eq(phase + 1)
         with m.If(phase == self._baud_cycles - 1):
             m.d.sync += phase.eq(0)

@@ -1,0 +1,67 @@
+"""Says what to shrink when a room does not fit the board."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from .boards import on_board
+from .designs.stream import StreamDesign
+from .golden.errors import InputError
+from .golden.stream.geometry import is_compact
+from .synth.board.limits import Misfit, require_plausible
+
+# Block RAMs are this deep, so a table shrinks in steps of as many lines.
+_LINES_STEP = 256
+_MOST_LINES = 2048
+_MOST_STEPS = 24
+
+
+def advice(design: StreamDesign, misfit: Misfit) -> str:
+    """Shrink `design` a step at a time, until it keeps up and its memories fit, and say how."""
+    changes: dict[str, float] = {}
+    for _ in range(_MOST_STEPS):
+        if not (step := next(_steps(design, misfit.kind), None)):
+            break
+        changes |= step
+        settings = {key: value for key, value in step.items() if key != "cell"}
+        try:
+            room = replace(design.room, cell=step.get("cell", design.room.cell))
+            design, board = on_board(design.name, room, {**design.settings, **settings})
+            require_plausible(board, design.machine, design.table)
+        except Misfit as still:
+            misfit = still
+        except InputError:
+            break
+        else:
+            return _describe(changes)
+    return "use a smaller room, and settings nearer the defaults"
+
+
+def _steps(design: StreamDesign, kind: str) -> Iterator[dict[str, float]]:
+    """The changes that ease a want of `kind`, the least harmful first."""
+    machine, room = design.machine, design.room
+    close, wide = len(machine.close_pairs), len(machine.wide_pairs)
+    lines = min(math.ceil(len(design.table) / _LINES_STEP - 1) * _LINES_STEP, _MOST_LINES)
+    coarser = kind in ("block_rams", "real_time") and lines > 0 and not is_compact(room)
+    cell = math.ceil(100 * math.sqrt(room.size[0] * room.size[1] / max(lines, 1))) / 100
+    options: list[tuple[bool, str, float]] = [
+        (kind == "real_time" and machine.cycles > 8, "cycles", machine.cycles // 2),
+        (kind == "sprams" and machine.delay_steps > 16, "delay_steps", machine.delay_steps // 2),
+        (kind != "sprams" and machine.sample_rate > 10_000, "sample_rate", 8000),
+        (machine.lines > max(len(design.table), 2), "lines", len(design.table)),
+        (coarser and lines >= 2 * _LINES_STEP, "cell", cell),
+        (kind != "sprams" and wide > 1, "most_wide_pairs", wide - 1),
+        (close > 2, "most_close_pairs", close - 1),
+        (kind == "sprams" and machine.delay_steps > 1, "delay_steps", machine.delay_steps // 2),
+        (coarser, "cell", cell),
+        (kind != "block_rams" and machine.max_talkers > 1, "max_talkers", machine.max_talkers - 1),
+    ]
+    return ({key: value} for helps, key, value in options if helps)
+
+
+def _describe(changes: Mapping[str, float]) -> str:
+    grid = [f"cell = {changes['cell']:g} in the room file"] if "cell" in changes else []
+    settings = [f"--set {key}={value}" for key, value in changes.items() if key != "cell"]
+    return "try " + " and ".join(filter(None, [*grid, " ".join(settings)]))

@@ -1,0 +1,55 @@
+"""From a stream chip to its bitstream, and the figures that go with it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from stochloc.golden.board.parameters import CLOCK_HZ, BoardParameters
+from stochloc.golden.board.timing import result_delay
+from stochloc.golden.room import Room
+from stochloc.golden.stream.geometry import Table
+from stochloc.golden.stream.parameters import StreamParameters
+from stochloc.sim.board.running import board_verilog
+
+from .limits import require_plausible
+from .routing import route
+from .wiring import wiring_table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bitstream:
+    """The file `bitstream`, and what it takes of the UP5K.
+
+    `delay_s` bounds the time from a block's end to its result. `wiring` pairs each pin of PMOD 1A
+    with what goes to it.
+    """
+
+    bitstream: Path
+    logic_cells: int
+    block_rams: int
+    sprams: int
+    dsps: int
+    fmax_hz: float
+    clock_hz: int
+    sample_rate: int
+    delay_s: float
+    wiring: tuple[tuple[str, str], ...]
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self) | {"bitstream": str(self.bitstream), "wiring": dict(self.wiring)}
+
+
+def build(board: BoardParameters, machine: StreamParameters, table: Table, room: Room) -> Bitstream:
+    """Raises `Misfit` for a chip that the board cannot run."""
+    require_plausible(board, machine, table)
+    routed = route(board_verilog(board, machine, table))
+    return Bitstream(
+        bitstream=routed.bitstream,
+        **routed.used,
+        fmax_hz=round(routed.fmax_hz),
+        clock_hz=CLOCK_HZ,
+        sample_rate=machine.sample_rate,
+        delay_s=result_delay(board, machine),
+        wiring=tuple(wiring_table(room)),
+    )

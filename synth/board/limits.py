@@ -1,0 +1,71 @@
+"""What the UP5K holds, and what can be told of a chip's needs without synthesis."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from typing import Any
+
+from amaranth.hdl import Fragment, MemoryInstance, Shape
+
+from stochloc.golden.board.parameters import CLOCK_HZ, BoardParameters
+from stochloc.golden.board.timing import core_parameters, keeps_up
+from stochloc.golden.stream.geometry import Table
+from stochloc.golden.stream.parameters import StreamParameters
+from stochloc.hdl.stream.core import StreamCore
+
+#: Each resource's name for users, and how many the UP5K has.
+RESOURCES = {
+    "logic_cells": ("logic cells", 5280),
+    "block_rams": ("block RAMs", 30),
+    "sprams": ("SPRAMs", 4),
+    "dsps": ("multipliers", 8),
+}
+_RAM_BITS, _BLOCK_RAM_WORDS, _SPRAM_WORDS = 16, 256, 1 << 14
+
+
+class Misfit(Exception):
+    """The chip wants more of `kind` than there is: a resource, "timing" or "real_time"."""
+
+    def __init__(self, kind: str, reason: str) -> None:
+        super().__init__(reason)
+        self.kind, self.reason = kind, reason
+
+
+def require_resources(used: Mapping[str, int]) -> None:
+    for kind, count in used.items():
+        name, most = RESOURCES[kind]
+        if count > most:
+            raise Misfit(kind, f"it needs {count:,} {name} of {most:,}")
+
+
+def require_plausible(board: BoardParameters, machine: StreamParameters, table: Table) -> None:
+    """Raise `Misfit` if the core would fall behind the sound, or its memories cannot fit."""
+    if not keeps_up(board, machine):
+        raise Misfit("real_time", f"it cannot keep up with the sound at {CLOCK_HZ / 1e6:g} MHz")
+    require_resources(memory_needs(core_parameters(board, machine), table))
+
+
+def memory_needs(machine: StreamParameters, table: Table) -> dict[str, int]:
+    """The RAMs that the core's memories fill, packed as tightly as Yosys can."""
+    needs = {"sprams": 0, "block_rams": 0}
+    for memory in _memories(Fragment.get(StreamCore(machine, table), platform=None)):
+        depth, width = memory._data.depth, Shape.cast(memory._data.shape).width
+        if memory._attrs.get("ram_style") == "huge":
+            needs["sprams"] += math.ceil(depth / _SPRAM_WORDS) * math.ceil(width / _RAM_BITS)
+            continue
+        # A memory with contents is never written on the board, and loses its constant columns.
+        words = memory._data.init._raw
+        varying = reduce(operator.or_, (word ^ words[0] for word in words)) % (1 << width)
+        columns = math.ceil(depth / _BLOCK_RAM_WORDS) * (varying.bit_count() or width)
+        needs["block_rams"] += len(memory._read_ports) * math.ceil(columns / _RAM_BITS)
+    return needs
+
+
+def _memories(fragment: Any) -> Iterator[Any]:
+    if isinstance(fragment, MemoryInstance):
+        yield fragment
+    for child, *_ in fragment.subfragments:
+        yield from _memories(child)

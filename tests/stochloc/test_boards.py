@@ -1,0 +1,87 @@
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from stochloc.boards import build_bitstream, on_board
+from stochloc.golden.board.timing import core_parameters
+from stochloc.golden.errors import InputError
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.synth.board import flow
+from stochloc.synth.board.limits import Misfit, memory_needs, require_plausible
+from tests.talking import COMPACT, SPREAD
+
+BOARD = ("synth", "--board", "icebreaker", "--design", "stream")
+PAIR = replace(PAPER_ROOM, microphones=PAPER_ROOM.microphones[:2])
+ICE40_SYNC_WORD = bytes.fromhex("7eaa997e")
+
+
+def needs(room):
+    chip, board = on_board("stream", room)
+    return memory_needs(core_parameters(board, chip.machine), chip.table)
+
+
+def test_the_papers_room_fits_and_meets_timing(cli, tmp_path):
+    path = tmp_path / "my board.bin"
+    status, out, err = cli(*BOARD, "--json", "-o", path)
+    assert status == 0, err
+    report = json.loads(out)
+    assert report["bitstream"] == str(path)
+    assert ICE40_SYNC_WORD in path.read_bytes()[:16]
+    assert 2000 < report["logic_cells"] <= 5280
+    assert report["fmax_hz"] >= report["clock_hz"] == 12_000_000
+    assert report["delay_s"] <= 0.15
+    assert needs(PAPER_ROOM).items() <= report.items()
+
+    _, text, _ = cli(*BOARD, "-o", path)
+    assert re.search(r"\n3 +SD of microphone 3, at 0.02, 3.1, 1.4\n", text)
+    assert f"iceprog '{path}'" in text
+
+
+def test_a_compact_array_needs_no_settings():
+    assert needs(COMPACT)["sprams"] == 4
+
+
+@pytest.mark.parametrize(
+    ("room", "design", "settings", "cause"),
+    [
+        (replace(PAPER_ROOM, size=(12, 9, 3)), "stream", {}, "block RAMs of 30"),
+        (replace(PAPER_ROOM, cell=0.04), "stream", {}, "cannot keep up"),
+        (PAIR, "stream", {"sample_rate": 32_000}, "cannot keep up"),
+        (COMPACT, "stream", {"most_close_pairs": 6}, "SPRAMs of 4"),
+        (PAPER_ROOM, "stream-stochastic", {"cycles": 64}, "cannot keep up"),
+    ],
+)
+def test_a_room_that_does_not_fit_gets_advice_that_works(room, design, settings, cause, tmp_path):
+    with pytest.raises(InputError, match=cause) as caught:
+        build_bitstream(tmp_path / "a.bin", room=room, design=design, settings=settings)
+    assert not [*tmp_path.iterdir()]
+    advice = str(caught.value)
+    for cell in re.findall(r"cell = ([\d.]+)", advice):
+        room = replace(room, cell=float(cell))
+    chip, board = on_board(design, room, settings | dict(re.findall(r"(\w+)=(\d+)", advice)))
+    require_plausible(board, chip.machine, chip.table)
+
+
+@pytest.mark.parametrize("kind", ["logic_cells", "dsps", "timing"])
+def test_a_limit_that_only_routing_finds_gets_advice_too(refused, monkeypatch, kind):
+    def route(verilog):
+        raise Misfit(kind, "the cause")
+
+    monkeypatch.setattr(flow, "route", route)
+    assert "the cause; try --set " in refused(*BOARD)
+
+
+def test_more_microphones_than_the_wiring_has():
+    with pytest.raises(InputError, match="5 microphones and the board is wired for 4"):
+        build_bitstream(room=SPREAD)
+
+
+def test_options_that_do_not_go_together(refused, tmp_path):
+    room = tmp_path / "room.toml"
+    room.write_text("[room]\nsize = [4, 4, 3]\n[microphones]\npositions = [[1,1,1], [1.2,1,1]]\n")
+    assert "is an input" in refused(*BOARD, "--room", room, "-o", room)
+    assert "--design stream" in refused(*BOARD, "--design", "matrix")
+    assert "takes no REC" in refused(*BOARD, "a.wav")
+    assert "needs --board" in refused("synth", "-o", tmp_path / "a.bin")

@@ -1,0 +1,55 @@
+"""Small designs on the board's pins, each of which meets one limit."""
+
+import pytest
+
+from stochloc.eda.errors import ToolError
+from stochloc.hdl.verilog import Verilog
+from stochloc.synth.board.limits import Misfit
+from stochloc.synth.board.pins import pin_files
+from stochloc.synth.board.routing import route
+from stochloc.synth.board.wiring import SCK_PIN, SD_PINS, WS_PIN
+
+
+def design(body):
+    """`body` computes `y` from a shift register `x`."""
+    text = f"""
+    module top(input clk, rst, input [1:0] sd, output sck, ws, heartbeat, overrun, output reg tx);
+      reg [31:0] x, held;
+      wire [31:0] y;
+      {body}
+      always @(posedge clk) {{x, held, tx}} <= {{x[29:0], sd, y, ^held}};
+      assign {{sck, ws, heartbeat, overrun}} = 0;
+    endmodule"""
+    return Verilog("top", {"top.v": text}, {"rst": 1, "sd": 2}, {})
+
+
+def test_too_much_memory():
+    body = """reg [15:0] words [0:8191]; reg [15:0] word; assign y = word;
+    always @(posedge clk) begin words[x[12:0]] <= x[15:0]; word <= words[x[31:19]]; end"""
+    with pytest.raises(Misfit, match="32 block RAMs of 30"):
+        route(design(body))
+
+
+def test_a_path_that_is_too_slow_only_through_a_multiplier():
+    body = """function [15:0] mix(input [15:0] v); integer i; begin
+      mix = v; for (i = 0; i < 5; i = i + 1) mix = {mix[0], mix[15:1]} ^ ({mix[14:0], mix[15]} + v);
+    end endfunction
+    wire [31:0] product = mix(x[15:0]) * x[31:16];
+    assign y = mix(product[23:8]);"""
+    with pytest.raises(Misfit, match="MHz, not 12") as caught:
+        route(design(body))
+    assert caught.value.kind == "timing"
+
+
+def test_a_tools_failure_is_not_taken_for_a_misfit():
+    with pytest.raises(ToolError, match="yosys failed"):
+        route(design("nonsense"))
+
+
+def test_the_wiring_table_names_the_pins_that_are_constrained():
+    # The FPGA's pin behind each pin of PMOD 1A.
+    pads = {1: 4, 2: 2, 3: 47, 4: 45, 7: 3, 8: 48}
+    lines = pin_files("top", 4)["icebreaker.pcf"].splitlines()
+    signals = {f"sd__io[{n}]": pin for n, pin in enumerate(SD_PINS)}
+    for signal, pin in {**signals, "sck__io": SCK_PIN, "ws__io": WS_PIN}.items():
+        assert f"set_io i2s_0__{signal} {pads[pin]}" in lines
