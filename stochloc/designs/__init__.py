@@ -18,7 +18,7 @@ DESIGNS = {
     "stream": "stream",
     "stream-stochastic": "stream",
 }
-DEFAULT_DESIGN = "matrix"
+DEFAULT_DESIGN = "stream"
 SIMULATORS = ("verilator", "icarus")
 BACK_ENDS = ("exact", "model", *SIMULATORS)
 
