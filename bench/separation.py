@@ -42,7 +42,7 @@ Row = Sequence[object]
 
 TABLE_I = {"Mandel": (5.53, 3.73, 1.81, 0.52), "Khan": (7.36, 4.98, 2.82, 1.22)}
 #: The paper gives no distance. This one, in metres, fits Table I best on the tuning speakers.
-PAPER_DISTANCE = 0.5
+PAPER_DISTANCE = 0.65
 BASELINES: dict[str, dict[str, str]] = {
     "`messl`": {"method": "messl"},
     "`khan`, once": {"method": "khan", "covariance": "once"},
@@ -106,7 +106,7 @@ class Bench:
         return [mix(stage, self.clips, seconds, self.seed + n) for n, stage in enumerate(stages)]
 
     def paper_rows(self, angle: float, forms: Sequence[str], count: int) -> Iterator[Row]:
-        stage = partial(khan_stage, angles=(0, angle), distance=PAPER_DISTANCE, eyring=True)
+        stage = partial(khan_stage, angles=(0, angle), distance=PAPER_DISTANCE)
         seeds = range(self.seed, self.seed + count)
         columns = [self.mixed([stage(rt60, seed=seed) for seed in seeds]) for rt60 in RT60S]
         for form in forms:
@@ -117,7 +117,7 @@ class Bench:
     def paper(self) -> None:
         published = [(f"{name}, as published", *row) for name, row in TABLE_I.items()]
         title = "Table I: interferer at 15° (target: `messl`, dry, within 1 dB of Mandel)"
-        rows = [*published, *self.paper_rows(15, ["00"], 3 * self.repeats)]
+        rows = [*published, *self.paper_rows(15, ["00"], 5 * self.repeats)]
         print_table(title, ["Method", *RT60_HEADS], rows)
         figure = self.paper_rows(75, list(FORMS), self.repeats)
         print_table("Fig. 2: interferer at 75°", ["Method", *RT60_HEADS], figure)

@@ -73,7 +73,6 @@ def khan_stage(
     *,
     distance: float = 1.0,
     microphones: int = 2,
-    eyring: bool = False,
 ) -> Stage:
     """The paper's room, with talkers at `angles` degrees from the array's broadside.
 
@@ -86,20 +85,20 @@ def khan_stage(
 
     def around(radius: float, degrees: Floats) -> Floats:
         radians = np.radians(turn + degrees)
-        return centre + radius * np.stack([np.cos(radians), np.sin(radians), 0 * radians], axis=1)
+        offsets = np.stack([np.cos(radians), np.sin(radians), 0 * radians], axis=1)
+        return np.asarray(centre + radius * offsets)
 
     array = around(0.1, np.linspace(0, 360, microphones, endpoint=False))
     room = Room(size=KHAN_SIZE, microphones=tuple(map(tuple, array.tolist())), rt60=rt60)
     positions = around(distance, 90.0 - np.array(angles))
-    return Stage(room, positions, [_responses(room, point, rt60, eyring) for point in positions])
+    return Stage(room, positions, [_responses(room, point, rt60) for point in positions])
 
 
-def _responses(room: Room, position: Floats, rt60: float, eyring: bool) -> Floats:
-    """The image method, with walls from Sabine's formula or from Eyring's."""
+def _responses(room: Room, position: Floats, rt60: float) -> Floats:
+    """The image method, with walls from Sabine's formula."""
     x, y, z = room.size
     bounces = room.sound_speed * rt60 * (x * y + y * z + z * x) / (2 * x * y * z)
-    sabine = math.log(1e6) / bounces
-    absorption = 1 - math.exp(-sabine) if eyring else min(sabine, _MOST_ABSORPTION)
+    absorption = min(math.log(1e6) / bounces, _MOST_ABSORPTION)
     walls, order = pra.Material(absorption), 2 * math.ceil(bounces)
     box = pra.ShoeBox(room.size, fs=RATE, materials=walls, max_order=order)
     box.add_source(position)

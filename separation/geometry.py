@@ -23,7 +23,7 @@ def ranges(room: Room, positions: Floats) -> Floats:
 
 
 def wavenumbers(room: Room, frequencies: Floats) -> Floats:
-    return 2 * np.pi * frequencies / room.sound_speed
+    return np.asarray(2 * np.pi * frequencies / room.sound_speed)
 
 
 def phasors(angles: Floats) -> Complexes:
@@ -47,7 +47,7 @@ def direct_covariance(
 def diffuse_coherence(room: Room, frequencies: Floats) -> Floats:
     """Khan et al.'s Ω, shape (bins, 1, microphones, microphones)."""
     angles = wavenumbers(room, frequencies)[:, None, None, None] * room.distances(room.microphones)
-    return np.sinc(angles.astype(np.float32) / np.pi)
+    return np.asarray(np.sinc(angles.astype(np.float32) / np.pi))
 
 
 def coherence_left(room: Room, positions: Floats, frequencies: Floats, doubt: float) -> Floats:

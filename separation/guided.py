@@ -6,6 +6,7 @@ audio ─ WPE ─ direct paths ─ clustering ─ Wiener filter × 3 ─(+)─ v
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,10 +22,14 @@ from .reverberation import WINDOW_SECONDS, dereverberate, is_reverberant, share_
 from .spectra import TINY, Stft, power, shares
 from .wiener import wiener_filter
 
-# What a filter gets wrong at one resolution is spread thin at the next, so each pass differs.
-_FILTER_WINDOWS_SECONDS = (0.128, 0.064, 0.192)
-_GIVEN_DOUBT = 0.1
-_REFINED_DOUBT = 0.05
+# What a filter gets wrong at one resolution is spread thin at the next, so each pass differs: here
+# are its window in seconds and its top in hertz. The clusters are nearly right at the top already.
+_PASSES = ((0.128, 3000), (0.064, 3000), (0.192, math.inf))
+# Longer windows hold more of a room's response. They grow as the root of the recording's length.
+_SHORT_SECONDS = 2.5
+_MOST_STRETCH = 2.0
+_GIVEN_DOUBT = 0.2
+_REFINED_DOUBT = 0.1
 _SPEECH_RATE = 16_000
 _TREBLE_HZ = 7000
 _TREBLE_DOUBT = 0.02
@@ -59,18 +64,18 @@ class Guided:
     ) -> tuple[Floats, _Layout]:
         samples, stft = audio.shape[1], Stft(WINDOW_SECONDS, rate)
         spectra, early = stft(audio), audio
-        dereverberated = dereverberate(spectra)
+        dereverberated = dereverberate(spectra, stft.frequencies)
         reverberant = is_reverberant(spectra, dereverberated, stft.frequencies)
         if reverberant:
             early = stft.inverse(dereverberated, samples)
             spectra = stft(early)
         masks, layout = _cluster(spectra, stft.frequencies, room, positions)
         voices = stft.inverse(masks * spectra[:, :1], samples)
-        for seconds in _FILTER_WINDOWS_SECONDS:
-            each = Stft(seconds, rate)
-            voices = each.inverse(wiener_filter(each(early), power(each(voices))), samples)
+        stretch = np.clip(np.sqrt(samples / rate / _SHORT_SECONDS), 1, _MOST_STRETCH)
+        for seconds, top in _PASSES:
+            voices = _refine(voices, early, Stft(stretch * seconds, rate), top)
         if reverberant and self.reverberation:
-            tails = share_out(stft(audio[:1] - early[:1]), stft(voices))
+            tails = share_out(stft(audio[:1] - early[:1]), stft(voices), stft.frequencies)
             voices += self.reverberation * stft.inverse(tails, samples)
         return voices, layout
 
@@ -100,13 +105,20 @@ def _cluster(
     return clustering.fit(refined.expected(frequencies, _REFINED_DOUBT), activity), refined
 
 
+def _refine(voices: Floats, audio: Floats, stft: Stft, top: float) -> Floats:
+    """`voices`, filtered anew from `audio` below `top` hertz."""
+    spectra, low = stft(voices), slice(np.searchsorted(stft.frequencies, top))
+    spectra[low] = wiener_filter(stft(audio)[low], power(spectra[low]))
+    return stft.inverse(spectra, audio.shape[1])
+
+
 def _separate_treble(treble: Floats, rate: float, layout: _Layout) -> Floats:
     """The voices in the little of speech that a rate of 16 kHz leaves out.
 
     It has no harmonics and dies away quickly, so the geometry and one filter are enough.
     """
     stft = Stft(WINDOW_SECONDS, rate)
-    edge = np.searchsorted(stft.frequencies, _TREBLE_HZ)
+    edge = int(np.searchsorted(stft.frequencies, _TREBLE_HZ))
     spectra, frequencies = stft(treble)[edge:], stft.frequencies[edge:]
     masks = Clustering(spectra, frequencies).guess(layout.expected(frequencies, _TREBLE_DOUBT))
     energy = power(spectra[:, :1])

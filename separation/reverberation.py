@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,13 +15,15 @@ from .spectra import TINY, blur, power, shares
 WINDOW_SECONDS = 0.064
 
 _DELAY_FRAMES = 2
-_MOST_UNKNOWNS = 32
+_TAPS_A_ROOT_FRAME = 0.6
+_FULL_TAPS_BELOW_HZ = 2000
+_MOST_UNKNOWNS = 48
 _FRAMES_AN_UNKNOWN = 4
 _ITERATIONS = 3
+_SPEECH_BAND_HZ = 4000
 # Bins are solved in groups of about this many numbers, which stay in the processor's cache.
 _GROUP_SIZE = 1 << 16
 
-_JUDGED_BELOW_HZ = 4000
 _STEADY_DB = 8.0
 _WORTHWHILE_DB = 0.55
 
@@ -31,7 +34,7 @@ def is_reverberant(spectra: Complexes, early: Complexes, frequencies: Floats) ->
     Direct sound keeps its direction from frame to frame, and reverberation does not. With no room,
     directions are steady already, and WPE takes out speech and makes them no steadier.
     """
-    judged = frequencies < _JUDGED_BELOW_HZ
+    judged = frequencies < _SPEECH_BAND_HZ
     energy = power(early[judged]).sum(axis=1) + TINY
     weights = np.sqrt(np.minimum(energy[:, _DELAY_FRAMES:], energy[:, :-_DELAY_FRAMES]))
     before, after = (_steadiness_db(each[judged], weights) for each in (spectra, early))
@@ -46,30 +49,28 @@ def _steadiness_db(spectra: Complexes, weights: Floats) -> float:
     return float(-10 * np.average(np.log10(turned), weights=weights))
 
 
-def dereverberate(spectra: Complexes) -> Complexes:
+def dereverberate(spectra: Complexes, frequencies: Floats) -> Complexes:
     """Weighted prediction error (WPE): take away what earlier frames predict.
 
     It follows `nara_wpe`, in single precision and several times faster.
     """
-    taps, groups = _plan(spectra)
     early = spectra.copy()
-    for group in groups:
+    for group, taps in _plan(spectra, frequencies):
         past = _past(spectra[group], taps)
         conjugates = adjoint(np.concatenate([past, spectra[group]], axis=1))
-        for _ in range(_ITERATIONS):
+        for _ in range(_ITERATIONS if frequencies[group.start] < _SPEECH_BAND_HZ else 1):
             filters = _regress(past, conjugates, power(early[group]).mean(axis=1), floor=1e-3)
             early[group] = spectra[group] - adjoint(filters) @ past
     return early
 
 
-def share_out(tail: Complexes, voices: Complexes) -> Complexes:
+def share_out(tail: Complexes, voices: Complexes, frequencies: Floats) -> Complexes:
     """Split the reverberant `tail` (bins, 1, frames) among `voices` (bins, talkers, frames).
 
     Each gets what its own past predicts, and a like share of what none does.
     """
-    taps, groups = _plan(voices)
     parts = np.zeros_like(voices)
-    for group in groups:
+    for group, taps in _plan(voices, frequencies):
         past = _past(voices[group], taps)
         conjugates = adjoint(np.concatenate([past, tail[group]], axis=1))
         filters = _regress(past, conjugates, power(past).mean(axis=1), floor=1e-2)
@@ -79,15 +80,18 @@ def share_out(tail: Complexes, voices: Complexes) -> Complexes:
     return np.asarray(parts + shares(blur(blur(power(parts), 0, 0.2), 2, 0.2)) * unexplained)
 
 
-def _plan(spectra: Complexes) -> tuple[int, list[slice]]:
-    """As many taps as the frames can support, and the groups of bins; none if there are no taps."""
-    bins, channels, frames = spectra.shape
+def _plan(spectra: Complexes, frequencies: Floats) -> Iterator[tuple[slice, int]]:
+    """Groups of bins, each with as many taps as the frames can support, if that is any."""
+    _, channels, frames = spectra.shape
     unknowns = min(_MOST_UNKNOWNS, frames // _FRAMES_AN_UNKNOWN)
-    taps = min(math.isqrt(frames) // 2, unknowns // channels)
-    if not taps:
-        return 0, []
-    step = 1 + _GROUP_SIZE // (taps * channels * frames)
-    return taps, [slice(start, start + step) for start in range(0, bins, step)]
+    most = min(round(_TAPS_A_ROOT_FRAME * math.sqrt(frames)), unknowns // channels)
+    start = 0
+    while most and start < len(frequencies):
+        # High sounds die away sooner, and carry little of the power.
+        taps = math.ceil(most * _FULL_TAPS_BELOW_HZ / max(frequencies[start], _FULL_TAPS_BELOW_HZ))
+        stop = start + 1 + _GROUP_SIZE // (taps * channels * frames)
+        yield slice(start, stop), taps
+        start = stop
 
 
 def _past(spectra: Complexes, taps: int) -> Complexes:

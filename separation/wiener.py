@@ -11,7 +11,7 @@ from .spectra import TINY, blur, power
 
 _FLOOR = 1e-3
 _LEAK = 0.01
-_GAIN_ITERATIONS = 3
+_GAIN_ITERATIONS = 2
 # The rough powers came from this same recording, so the filter trusts them less than fully.
 _TRUST = 0.75
 

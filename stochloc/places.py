@@ -18,9 +18,11 @@ from .golden.room import Room
 #: How far from the array a talker is taken to be when only its direction is known, in metres.
 ASSUMED_RANGE = 1.5
 
-# An id is a talker if it is seen for a good share of the time of the commonest, or for long enough.
-_GOOD_SHARE = 0.3
-_ENOUGH_SECONDS = 3.0
+# An id's support is its seconds, weighted by its scores. A talker has a good share of the most
+# that any id has, or enough in itself. A second talker is expected, so it needs less.
+_GOOD_SHARE = 0.42
+_SECOND_SHARE = 0.13
+_ENOUGH_SUPPORT = 2.5
 _LEAST_SHARE = 0.02
 _SAME_PLACE = 0.3
 _MOVING = 0.5
@@ -39,6 +41,7 @@ class Sighting:
     z: float | None = None
     azimuth: float | None = None
     sigma: float | None = None
+    score: float = 1.0
     predicted: bool = False
 
 
@@ -65,20 +68,27 @@ class Place:
 def settle(sightings: Iterable[Sighting], room: Room, talkers: int | None = None) -> list[Place]:
     """The median place of each id that is a talker, in the order of the ids.
 
-    `talkers` asks for that many, the most often seen. One who moves is warned of.
+    `talkers` asks for that many, the best supported. One who moves is warned of.
     """
     by_id: dict[int, list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         if not sighting.predicted:
             by_id[sighting.id].append(sighting)
-    tracks = sorted(_rejoined(by_id.values(), room), key=_seconds, reverse=True)
+    tracks = sorted(_rejoined(by_id.values(), room), key=_support, reverse=True)
     if talkers is None:
-        longest = _seconds(tracks[0]) if tracks else 0
-        enough = min(_GOOD_SHARE * longest, max(_ENOUGH_SECONDS, _LEAST_SHARE * longest))
-        talkers = sum(_seconds(track) >= enough for track in tracks)
+        talkers = _count([_support(track) for track in tracks])
     if len(tracks) < talkers:
         raise InputError(f"{talkers} talkers were asked for, but {len(tracks)} found")
     return sorted((_place(track, room) for track in tracks[:talkers]), key=lambda place: place.id)
+
+
+def _count(supports: list[float]) -> int:
+    """How many of the ids with these `supports`, greatest first, are talkers."""
+    for rank, support in enumerate(supports):
+        share = _SECOND_SHARE if rank == 1 else _GOOD_SHARE
+        if support < min(share * supports[0], max(_ENOUGH_SUPPORT, _LEAST_SHARE * supports[0])):
+            return rank
+    return len(supports)
 
 
 def _rejoined(tracks: Iterable[list[Sighting]], room: Room) -> list[list[Sighting]]:
@@ -118,8 +128,8 @@ def _place(track: list[Sighting], room: Room) -> Place:
     return Place(id=id, x=None, y=None, z=z, azimuth=_azimuth(x, y, room))
 
 
-def _seconds(track: list[Sighting]) -> float:
-    return sum(sighting.end - sighting.start for sighting in track)
+def _support(track: list[Sighting]) -> float:
+    return sum((sighting.end - sighting.start) * sighting.score for sighting in track)
 
 
 def _points(track: list[Sighting], room: Room) -> Floats:

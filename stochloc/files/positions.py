@@ -16,6 +16,7 @@ from stochloc.places import Sighting
 
 # Some ten hours of three heads at 30 frames a second.
 _MAX_BYTES = 1 << 29
+_NUMBERS = ("id", "x", "y", "z", "azimuth", "sigma", "score")
 _CONTENT = re.compile(r"\S")
 _EXPECTED = "give the output of `locate --json` or `heads --json`"
 
@@ -45,9 +46,7 @@ def sightings_in(record: Mapping[str, Any], number: int) -> Iterator[Sighting]:
     if start is None or end is None or end <= start:
         start, end = number * BLOCK_SECONDS, (number + 1) * BLOCK_SECONDS
     for talker in map(_fields, record["talkers"]):
-        id, x, y, z, azimuth, sigma = (
-            _number(talker, key, where) for key in ("id", "x", "y", "z", "azimuth", "sigma")
-        )
+        id, x, y, z, azimuth, sigma, score = (_number(talker, key, where) for key in _NUMBERS)
         if id is None or not id.is_integer():
             raise InputError(f'{where}: each talker needs a whole number as its "id"')
         if (x is None) != (y is None) or (x is None and azimuth is None):
@@ -61,6 +60,7 @@ def sightings_in(record: Mapping[str, Any], number: int) -> Iterator[Sighting]:
             z=z,
             azimuth=azimuth,
             sigma=sigma,
+            score=1.0 if score is None else score,
             predicted=talker.get("predicted") is True,
         )
 

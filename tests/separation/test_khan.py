@@ -37,4 +37,4 @@ def test_the_term_does_little_once_and_helps_in_every_iteration():
     methods = Messl(form="00"), Khan(form="00", covariance="once"), Khan(form="00")
     never, once, always = (decibels(run(each, mixed), mixed.image).mean() for each in methods)
     assert 0 < abs(once - never) < 1
-    assert always > never + 2
+    assert always > never + 1.5

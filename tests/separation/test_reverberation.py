@@ -12,7 +12,9 @@ from tests.mixing import RATE, clips, decibels, mixture
 def test_a_room_is_told_from_no_room(rt60):
     stft = Stft(0.064, RATE)
     spectra = stft(mix(wall_stage(rt60, 2), clips()[:2], 2.5, 0).audio.T)
-    assert is_reverberant(spectra, dereverberate(spectra), stft.frequencies) == (rt60 > 0)
+    assert is_reverberant(spectra, dereverberate(spectra, stft.frequencies), stft.frequencies) == (
+        rt60 > 0
+    )
 
 
 def test_takes_out_what_nara_wpe_does():
@@ -20,6 +22,7 @@ def test_takes_out_what_nara_wpe_does():
     spectra = stft(audio / audio.std())
     theirs = wpe_v8(spectra.astype(complex), taps=6, delay=2, iterations=3)
     tails = [
-        stft.inverse(spectra - early, audio.shape[1]) for early in (dereverberate(spectra), theirs)
+        stft.inverse(spectra - early, audio.shape[1])
+        for early in (dereverberate(spectra, stft.frequencies), theirs)
     ]
     assert np.all(decibels(*tails) > 5)

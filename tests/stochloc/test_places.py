@@ -29,6 +29,11 @@ def test_a_stray_is_no_talker_but_one_who_says_little_is():
         spots(meeting, talkers=4)
 
 
+def test_an_id_with_low_scores_is_a_stray():
+    two = seen(1, range(4), x=1, y=1, score=0.6) + seen(2, range(2), x=5, y=1, score=0.3)
+    assert len(spots(two + seen(3, range(3), x=3, y=5, score=0.15))) == 2
+
+
 def test_predicted_positions_are_no_evidence():
     held = seen(1, range(3, 50), x=5, y=5, predicted=True)
     assert spots(seen(1, range(3), x=1, y=1) + held) == [(1, 1, 1)]
