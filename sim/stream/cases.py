@@ -37,7 +37,7 @@ SMALL = StreamParameters(
     floor_margin=7,
     lively_score=0.8,
 )
-KINDS = ("talkers", "loud", "dead", "fan", "steady", "quiet", "silent", "gated")
+KINDS = ("talkers", "loud", "fan", "steady", "quiet", "silent", "dead", "gated")
 
 
 def random_table(machine: StreamParameters, rng: Generator, lines: int | None = None) -> Table:
@@ -66,16 +66,18 @@ def stress_samples(machine: StreamParameters, kind: str, rng: Generator) -> Ints
         envelope = np.repeat(levels, machine.frame_samples)
         for channel, delay in enumerate(rng.integers(2, size=machine.microphones)):
             audio[:, channel] += sound[delay : delay + size] * envelope
-    audio *= {"loud": 4 * full, "quiet": 2, "silent": 0}.get(kind, 2 ** rng.uniform(6, 12))
+    audio *= {"loud": 4 * full, "quiet": 2, "silent": 0, "dead": full / 4}.get(
+        kind, 2 ** rng.uniform(6, 12)
+    )
     if kind == "dead":
-        audio[:, rng.integers(machine.microphones)] /= rng.uniform(40, 200)
+        audio[:, rng.integers(machine.microphones)] /= rng.uniform(50, 150)
     if kind == "gated":
         audio[: rng.integers(size)] = 0
     return np.rint(audio + rng.integers(-9, 9)).clip(-full, full - 1).astype(int)
 
 
 def stress_case(machine: StreamParameters, rounds: int = 2) -> Case:
-    """Every kind of block, then a flood under stalls, a reset in mid-frame, new tables, real time."""
+    """Every kind of block; then stalls, a reset in mid-frame, new tables and real time."""
     rng = np.random.default_rng(0)
     table = random_table(machine, rng)
     listening = machine.frames * timing.frame_cycles(machine)
@@ -83,7 +85,8 @@ def stress_case(machine: StreamParameters, rounds: int = 2) -> Case:
     def blocks(*kinds: str) -> Ints:
         return np.concatenate([stress_samples(machine, kind, rng) for kind in kinds])
 
-    jobs = [Job(blocks("talkers"), reset=True)]
+    # A reset keeps the table, so upload it: an earlier run may have left another.
+    jobs = [Job(blocks("talkers"), table=table, reset=True)]
     for seed in range(rounds):
         jobs += [Job(blocks(kind), talkers=int(rng.integers(5))) for kind in KINDS]
         shorter, whole = random_table(machine, rng, machine.lines - 3), random_table(machine, rng)

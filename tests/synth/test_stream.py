@@ -21,7 +21,8 @@ def test_power_comes_only_from_a_netlist_that_gives_the_models_answer(osu018):
 
 
 def test_the_clock_gated_netlist_passes_the_bench_of_the_rtl(osu018, tmp_path):
+    """Icarus cannot run it: mapped gates keep the X of a register that needs no reset."""
     case = CASES["stream"]()
     text = netlist_verilog(case.verilog.text, case.verilog.top, osu018)
-    program = build(replace(case.verilog, files={"netlist.v": text}), "icarus")
+    program = build(replace(case.verilog, files={"netlist.v": text}), "verilator")
     replace(case, jobs=case.jobs[:1]).check(program, keep=tmp_path)

@@ -1,5 +1,6 @@
 """The emitted Verilog against the model, under cocotb."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -44,6 +45,19 @@ def test_other_shapes_match_under_icarus(changes, tmp_path):
     with simulate(program, StreamBench, (machine, table), keep=tmp_path) as session:
         outcome = session.ask(Job(stress_samples(machine, "talkers", rng), talkers=2))
     assert outcome.reports[0].found
+
+
+def test_nothing_depends_on_how_the_chip_powers_up(tmp_path):
+    """Registers start at random, and Icarus starts the scratch memories at X."""
+    case, rng = CASES["stream"](), np.random.default_rng(0)
+    text, count = re.subn(
+        r"(?m)^(  reg .* = \d+'h)\w+;$",
+        lambda found: f"{found[1]}{rng.integers(2**62):x};",
+        case.verilog.text,
+    )
+    assert count > 100
+    program = build(replace(case.verilog, files={"random.v": text}), "icarus")
+    replace(case, jobs=case.jobs[:1]).check(program, keep=tmp_path)
 
 
 def test_a_mismatch_names_the_line_and_the_cycle(tmp_path):
