@@ -111,7 +111,7 @@ def counting(source: Scenes) -> None:
                     scenes = source.suite(suite, 70, (0.0,) * count)
                     found = [len(blocks_of(each, room, None)[0].talkers) for each in scenes]
                     right.append(np.mean(np.equal(found, count)))
-                shares = [f"{share:.0%}" for share in (*right, np.mean(right))]
+                shares = [f"{share:.1%}" for share in (*right, np.mean(right))]
                 yield [
                     f"{suite}, {name}",
                     *shares,
