@@ -19,7 +19,13 @@ def cache_root() -> Path:
     return Path(os.environ.get("STOCHLOC_CACHE") or user_cache_path("stochloc")).absolute()
 
 
-def cached(kind: str, key: Iterable[str | bytes], build: Callable[[Path], object]) -> Path:
+def cached(
+    kind: str,
+    key: Iterable[str | bytes],
+    build: Callable[[Path], object],
+    *,
+    root: Path | None = None,
+) -> Path:
     """The folder that `build` fills, built only if no finished one has the same `key`.
 
     Tools record absolute paths, so the folder is built in place, under a lock, and marked when
@@ -28,7 +34,7 @@ def cached(kind: str, key: Iterable[str | bytes], build: Callable[[Path], object
     digest = hashlib.sha256()
     for part in key:
         digest.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
-    folder = cache_root() / kind / digest.hexdigest()[:20]
+    folder = (root or cache_root()) / kind / digest.hexdigest()[:20]
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not (folder / _DONE).exists():

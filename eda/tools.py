@@ -7,14 +7,15 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from .cache import cached
+from .cache import cache_root, cached
 from .errors import ToolError
 from .progress import log
 
@@ -109,8 +110,21 @@ def find_tool(name: str) -> Tool:
         number = re.search(r"(\d+)\.(\d+)", answer)
         if number and (int(number[1]), int(number[2])) >= pin.oldest:
             return Tool(Path(found).absolute(), answer.splitlines()[0])
-    prefix = cached("tools", [pin.package], lambda folder: _install(pin.package, folder))
+    prefix = cached("tools", [pin.package], partial(_install, pin.package), root=_tools_root())
     return Tool(prefix / "bin" / name, pin.package)
+
+
+def _tools_root() -> Path:
+    """The cache, unless its path has a space: Verilator and Icarus cannot run from such a place."""
+    if not re.search(r"\s", str(cache_root().resolve())):
+        return cache_root()
+    root = Path(tempfile.gettempdir(), f"stochloc-tools-{os.getuid()}")
+    root.mkdir(mode=0o700, exist_ok=True)
+    if root.lstat().st_uid != os.getuid():
+        raise ToolError(
+            f"{root} belongs to someone else; set STOCHLOC_CACHE to a path with no space"
+        )
+    return root
 
 
 def _install(package: str, prefix: Path) -> None:
