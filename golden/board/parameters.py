@@ -65,7 +65,8 @@ class BoardParameters:
     def samples(self, words: Ints) -> Ints:
         """What the core gets for the microphones' `words`: amplified, and clipped if too loud."""
         full = 1 << SAMPLE_BITS - 1
-        return np.clip(words >> WORD_BITS - SAMPLE_BITS - self.gain_bits, -full, full - 1)
+        gained = words >> WORD_BITS - SAMPLE_BITS - self.gain_bits
+        return np.asarray(np.clip(gained, -full, full - 1))
 
 
 def require_wired(microphones: int) -> None:

@@ -115,7 +115,7 @@ class BoardBench:
 
 
 def _now() -> float:
-    return get_sim_time("step") * _SECONDS_A_NS
+    return get_sim_time("ns") * _SECONDS_A_NS
 
 
 def _after(seconds: float) -> Timer:

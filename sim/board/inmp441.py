@@ -29,7 +29,8 @@ def words_for(audio: Floats, spl_db: float, seed: int = 0) -> Ints:
     full = 1 << _WORD_BITS - 1
     sound, noise = (10 ** ((db - _FULL_SCALE_DB) / 20) / math.sqrt(2) for db in (spl_db, _NOISE_DB))
     hiss = np.random.default_rng(seed).normal(scale=noise, size=audio.shape)
-    return np.rint(full * (audio * sound / audio.std() + hiss)).clip(-full, full - 1).astype(int)
+    words = np.rint(full * (audio * sound / audio.std() + hiss))
+    return np.asarray(words.clip(-full, full - 1), int)
 
 
 class Microphones:
