@@ -10,6 +10,9 @@ from .cells import AND, BUFFER, DATA, TRIGGER, Cell, Kind, Library
 from .tables import mean_of
 
 _TYPICAL_FANOUT = 3
+# Storage starts at random, as on silicon. An X would outlast a reset that clears both 0 and 1,
+# wherever mapping has folded that reset into the logic around it.
+_POWER_UP = "\n`ifdef __ICARUS__\n  initial held = $random;\n`endif\n"
 
 #: What Yosys's `clockgate` pass inserts, and `mapping_rules` replaces: its name, then its ports.
 CLOCK_GATE = "stochloc_clock_gate enable:clk:gated"
@@ -26,7 +29,7 @@ endmodule
 
 
 def models(cells: Sequence[Cell]) -> str:
-    """Zero-delay Verilog models that Verilator and Icarus both run. Storage starts unknown."""
+    """Zero-delay Verilog models that Verilator and Icarus both run."""
     return "".join(_model(cell) for cell in cells)
 
 
@@ -45,7 +48,7 @@ def _model(cell: Cell) -> str:
             if cell.kind is Kind.FLIP_FLOP
             else f"@* if ({'!' * cell.opens_low}{names[TRIGGER]}) held ="
         )
-        body = f"reg held; always {take} {cell.function}; assign {output} = held;"
+        body = f"reg held;{_POWER_UP}  always {take} {cell.function}; assign {output} = held;"
     return f"module {cell.name}(input {', '.join(names)}, output {output});\n  {body}\nendmodule\n"
 
 
