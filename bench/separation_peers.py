@@ -82,8 +82,9 @@ class Peer:
             scores = [score(mixture, self(mixture), permute=True) for mixture in mixtures]
             np.save(folder / "scores.npy", scores)
 
-        code = [Path(__file__).read_bytes(), version("pyroomacoustics"), version("nara_wpe")]
-        key = [str(self), *code, *(mixture.audio.tobytes() for mixture in mixtures)]
+        key: list[str | bytes] = [str(self), Path(__file__).read_bytes()]
+        key += map(version, ("pyroomacoustics", "nara_wpe"))
+        key += (mixture.audio.tobytes() for mixture in mixtures)
         return np.asarray(np.load(cached("separation-peers", key, build) / "scores.npy").mean(0))
 
 

@@ -16,8 +16,10 @@ from .geometry import coherence_left, diffuse_coherence, direct_covariance, rang
 from .hermitian import conditioned, invert, outer_products, quadratic_forms, scatter
 from .spectra import TINY, power, shares
 
-_ITERATIONS = 6
-_PRIOR_FRAMES = 15.0
+# The iterations, and the geometry's weight in frames. It says less of microphones far apart.
+_COMPACT_SCHEDULE = (6, 15.0)
+_SPREAD_SCHEDULE = (12, 4.0)
+_COMPACT_METRES = 0.5
 _DIFFUSE_AT_1_M = 0.1
 # Exponents. Below one, they discount evidence that neighbouring points count more than once.
 _SPATIAL_TRUST = 0.8
@@ -66,13 +68,15 @@ class Clustering:
         """The masks that the `expected` covariances give by themselves."""
         return shares(self._likelihoods(expected)[0])
 
-    def fit(self, expected: Complexes, activity: Floats) -> Floats:
+    def fit(self, expected: Complexes, activity: Floats, room: Room) -> Floats:
         """The masks after EM from `expected` and each talker's `activity` (1, talkers, frames)."""
+        compact = room.distances(room.microphones).max() < _COMPACT_METRES
+        iterations, prior_frames = _COMPACT_SCHEDULE if compact else _SPREAD_SCHEDULE
         likelihoods, closeness = self._likelihoods(expected)
         masks = shares(likelihoods * activity)
-        for _ in range(_ITERATIONS):
+        for _ in range(iterations):
             heard = scatter(masks * closeness * self._loudness, self._directions) * self._channels
-            covariances = conditioned(heard + _PRIOR_FRAMES * expected, 1e-4)
+            covariances = conditioned(heard + prior_frames * expected, 1e-4)
             likelihoods, closeness = self._likelihoods(covariances)
             masks = shares(likelihoods * self._weights(masks, activity))
         return masks

@@ -102,7 +102,7 @@ def _cluster(
     rough = clustering.guess(given.expected(frequencies, _GIVEN_DOUBT))
     moved, activity = paths.follow(positions, rough)
     refined = replace(given, positions=moved)
-    return clustering.fit(refined.expected(frequencies, _REFINED_DOUBT), activity), refined
+    return clustering.fit(refined.expected(frequencies, _REFINED_DOUBT), activity, room), refined
 
 
 def _refine(voices: Floats, audio: Floats, stft: Stft, top: float) -> Floats:
