@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stochloc.eda.progress import log
 from stochloc.separation import COVARIANCE_USES, DEFAULT_METHOD, FORMS, METHODS
 
 from .options import add_room, position, room_files, room_from
@@ -94,6 +95,8 @@ def run(args: argparse.Namespace) -> None:
             plot.save(voices, [_describe(place) for place in places])
     for number, place in enumerate(places, 1):
         show(f"{args.output / voice_name(number)}  {_describe(place)}")
+    if (stale := args.output / voice_name(len(places) + 1)).exists():
+        log.warning("%s is from an earlier run; this one has %d talkers", stale, len(places))
 
 
 def _places(

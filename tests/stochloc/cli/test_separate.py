@@ -58,6 +58,12 @@ def test_a_loud_recording_does_not_clip(cli, audio):
     assert 0.99 < np.abs(voices).max() < 1
 
 
+def test_a_voice_from_an_earlier_run_is_kept_and_named(cli, audio):
+    Path("talker3.wav").touch()
+    assert "talker3.wav is from an earlier run" in cli("separate", "a b.wav", "-o", ".", *AT)[2]
+    assert Path("talker3.wav").exists()
+
+
 def test_plot(cli, audio):
     assert cli("separate", "a b.wav", "-o", "out", *AT, "--plot", "out/masks.svg")[0] == 0
     assert "Mask of talker 2" in Path("out/masks.svg").read_text()
