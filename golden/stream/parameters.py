@@ -195,7 +195,7 @@ class StreamParameters:
     @property
     def silent_level(self) -> int:
         """The level of a frame whose samples change by about one step in eight."""
-        return round(math.log2(self.frame_samples) * 2**LEVEL_FRACTION / 2)
+        return round(math.log2(self.frame_samples) * (1 << LEVEL_FRACTION) / 2)
 
     # Close pairs.
 
