@@ -25,8 +25,9 @@ module circuit_board(input clk, rst, input [{last}:0] sd, output sck, ws, tx, he
   wire clock = clk, button = !rst, green, red;
   wire [{last}:0] data = sd;
   assign heartbeat = !green, overrun = !red;
-  {chip} fpga(.clk12_0__io(clock), .button_0__io(button), .i2s_0__sd__io(data), .i2s_0__sck__io(sck),
-    .i2s_0__ws__io(ws), .uart_0__tx__io(tx), .led_g_0__io(green), .led_r_0__io(red));
+  {chip} fpga(.clk12_0__io(clock), .button_0__io(button), .i2s_0__sd__io(data),
+    .i2s_0__sck__io(sck), .i2s_0__ws__io(ws), .uart_0__tx__io(tx),
+    .led_g_0__io(green), .led_r_0__io(red));
 endmodule
 """
 
