@@ -8,7 +8,7 @@ import sys
 
 from .common import bench_parser
 
-TOPICS = ("matrix", "localization", "hardware", "separation", "heads")
+TOPICS = ("matrix", "localization", "hardware", "board", "separation", "heads")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 

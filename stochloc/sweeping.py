@@ -196,7 +196,7 @@ def _on_cluster(
     try:
         from distributed import Client, as_completed
     except ModuleNotFoundError:
-        raise ToolError("a cluster needs Dask: pip install 'stochloc[cluster]'") from None
+        raise ToolError("a cluster needs Dask: pip install '.[cluster]' in the checkout") from None
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

@@ -87,7 +87,7 @@ def vote_cycles(machine: MatrixParameters, frames: Sequence[Frame]) -> Ints:
     A frame takes a cycle for each column, for each bit and for each check, and one to vote.
     """
     lengths = [machine.columns + f.cycles + machine.checks.index(f.cycles) + 2 for f in frames]
-    return np.cumsum(lengths) - 1
+    return np.cumsum([-1, *lengths])[1:]
 
 
 def total_cycles(machine: MatrixParameters, last_vote: int) -> Ints:

@@ -22,9 +22,12 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 @contextmanager
 def staged_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` if the block ends without error."""
-    anchor = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    folder = folder.resolve()
+    anchor = next(parent for parent in (folder, *folder.parents) if parent.exists())
     if not anchor.is_dir():
         raise InputError(f"{anchor} is a file, not a folder")
+    if not os.access(anchor, os.W_OK):
+        raise InputError(f"cannot write in {anchor}")
     with tempfile.TemporaryDirectory(prefix=".stochloc-", dir=anchor) as scratch:
         yield Path(scratch)
         moves = {

@@ -54,7 +54,7 @@ class MapPlot:
         posteriors, cells = block.arrays["posteriors"], self._design.candidates
         places = [np.array([t.x, t.y]) for t in block.talkers if t.x is not None]
         lines = [np.linalg.norm(cells[:, :2] - place, axis=1).argmin() for place in places]
-        sharpness = posteriors.max(axis=1)
+        sharpness = np.ptp(posteriors, axis=1)
         heard = [frame for frame in np.argsort(sharpness) if sharpness[frame] > 0]
         order = [
             *(posteriors[:, line].argmax() for line in lines[:2]),
@@ -65,7 +65,11 @@ class MapPlot:
 
     def _draw(self, axes: Axes, values: Floats, title: str, truth: Floats | None) -> None:
         room, lines = self._design.room, self._design.candidates
-        shade: dict[str, Any] = {"cmap": "Greys", "vmin": 0, "vmax": values.max() or 1}
+        shade: dict[str, Any] = {
+            "cmap": "Greys",
+            "vmin": 0,
+            "vmax": values.max() if np.ptp(values) else 1,
+        }
         if lines is room.cells:
             extent = (0, room.shape[0] * room.cell, 0, room.shape[1] * room.cell)
             axes.imshow(values.reshape(room.shape).T, origin="lower", extent=extent, **shade)

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -43,6 +44,17 @@ def test_a_planted_fault_is_named_by_frame_line_and_cycle(tmp_path):
     with pytest.raises(CheckFailed, match="frame 2, line 5, cycle 0: the line's bit is 0"):
         replace(case, jobs=[Job(list(frames))]).check(build(faulty, "icarus"), keep=tmp_path)
     assert ElementTree.parse(tmp_path / "results.xml").find(".//failure") is not None
+
+
+def test_no_output_is_unknown_after_a_reset_from_unknown_state(tmp_path):
+    case = stress_case(SMALL, blocks=4)
+    files = {}
+    for name, text in case.verilog.files.items():
+        text = re.sub(r"(?m)^(  reg (?!\\\$auto).*) = \S+;$", r"\1;", text)
+        files[name] = re.sub(r"(?s)  initial begin.*?  end\n", "", text)
+    assert re.search(r"reg \[31:0\] evidences;", files["column.v"])
+    assert "initial" not in files["matrix.v"]
+    case.check(build(replace(case.verilog, files=files), "icarus"), keep=tmp_path)
 
 
 def test_an_x_on_an_output_is_caught(tmp_path):

@@ -94,7 +94,7 @@ def stderr_of(prelude, *arguments):
 
 def test_without_the_extra_one_line_says_how_to_install_it():
     (line,) = stderr_of("sys.modules['cv2'] = None", *STILLS).splitlines()
-    assert "pip install 'stochloc[vision]'" in line
+    assert "pip install '.[vision]'" in line
 
 
 def test_the_libraries_keep_quiet():

@@ -89,6 +89,7 @@ def test_the_rtl_says_what_the_model_says(cli, tmp_path):
         (["--waves", "t.vcd"], "need --on"),
         (["--plot", "picture"], "must end in"),
         (["a.wav", "b.wav", "--dump", "d.npz"], "one recording"),
+        (["--plot", "a.png", "--dump", "a.png"], "same file"),
         (["missing.wav"], "no such file"),
     ],
 )
