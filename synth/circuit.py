@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stochloc.golden.jit import compiled
+
 from .cells import Library
-from .jit import compiled
 from .mapping import Mapped
 from .netlist import Indices, Module
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stochloc.golden.arrays import Floats
+from stochloc.golden.jit import compiled, lean
 
 from .cells import Table
-from .jit import compiled, lean
 
 
 class Tables(NamedTuple):

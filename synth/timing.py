@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from stochloc.eda.errors import ToolError
 from stochloc.golden.arrays import Floats
+from stochloc.golden.jit import compiled
 
 from .cells import BUFFER, DATA, MAX_INPUTS, TRIGGER, Cell, Kind, Library
 from .circuit import Circuit, Part, pin_loads, sources_first
-from .jit import compiled
 from .netlist import NO_CELL, Indices, of_kind
 from .tables import Tables, look_up, mean_of, stack
 

@@ -1,94 +1,157 @@
-"""The chip's rounding, and the same steps without it, so that one model serves as both."""
+"""The chip's rounding, and the same steps without it, so that one model serves as both.
+
+Compiled loops call a step by its bare name, and get `BitTrue`'s for an integer and `Exact`'s for
+a float.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numba import types
+from numba.extending import overload
+from numpy.typing import NDArray
 
+from ..jit import VECTORISED
 from .parameters import LEVEL_FRACTION
 
 #: Integers under `BitTrue`; floats of the same scale under `Exact`.
 Numbers: TypeAlias = NDArray[Any]
+#: One of them in a compiled loop, or an array of them outside.
+Number: TypeAlias = Any
 
 
 class Exact:
     """Floating point: nothing is rounded and nothing saturates."""
 
     dtype: type[Any] = np.float64
-    #: The type that sums of products are formed in.
+    #: The type of a band's samples, and the one that matrices are multiplied in.
+    short: type[Any] = np.float64
     products: type[Any] = np.float64
 
-    def nearest(self, values: ArrayLike) -> Numbers:
-        return np.asarray(values, float)
+    @staticmethod
+    def word(value: Number) -> Number:
+        """`value`, known to fit 32 bits. Numba widens every result, which halves a vector."""
+        return value
 
-    def shift(self, values: Numbers, bits: ArrayLike) -> Numbers:
-        """`values` over 2^`bits`."""
-        return np.asarray(values * np.exp2(np.negative(bits)))
+    @staticmethod
+    def nearest(value: Number) -> Number:
+        return np.float64(value)
 
-    def rounded_shift(self, values: Numbers, bits: int) -> Numbers:
-        return values * 2.0**-bits
+    @staticmethod
+    def shift(value: Number, bits: Number) -> Number:
+        """`value` over 2^`bits`."""
+        return value * np.exp2(-bits)
 
-    def saturate(self, values: Numbers, bits: int) -> Numbers:
-        """`values`, held to a signed word of `bits`. They may be changed in place."""
-        return values
+    @staticmethod
+    def rounded_shift(value: Number, bits: int) -> Number:
+        return value / (1 << bits)
 
-    def fraction(self, numerator: Numbers, denominator: Numbers, bits: int) -> Numbers:
+    @staticmethod
+    def saturate(value: Number, bits: int) -> Number:
+        """`value`, held to a signed word of `bits`."""
+        return value
+
+    @staticmethod
+    def fraction(numerator: Number, denominator: Number, bits: int) -> Number:
         """The quotient in units of 2^-`bits`, held inside ±1."""
-        return np.asarray(np.clip(numerator / denominator, -1, 1) * 2.0**bits)
+        return np.minimum(np.maximum(numerator / denominator, -1), 1) * (1 << bits)
 
-    def running_average(self, values: list[Any], average: Any) -> list[Any]:
-        """`average`, then what it becomes as it moves halfway to each of `values`."""
-        return [average] + [average := (average + value) / 2 for value in values]
+    @staticmethod
+    def halfway(start: Number, goal: Number) -> Number:
+        return (start + goal) / 2
 
-    def level(self, magnitudes: Numbers) -> Numbers:
+    @staticmethod
+    def level(magnitude: Number) -> Number:
         """The base-2 logarithm, in steps of 2^-`LEVEL_FRACTION`; 0 for anything under 1."""
-        return np.asarray(np.log2(np.maximum(magnitudes, 1)) * 2**LEVEL_FRACTION)
+        return np.log2(np.maximum(magnitude, 1)) * (1 << LEVEL_FRACTION)
 
-    def octaves(self, levels: Numbers) -> Numbers:
-        """What the chip's whole part of `levels` comes to on average."""
-        return levels / (1 << LEVEL_FRACTION) - 0.5
+    @staticmethod
+    def octaves(level: Number) -> Number:
+        """What the chip's whole part of `level` comes to on average."""
+        return level / (1 << LEVEL_FRACTION) - 0.5
+
+    @staticmethod
+    def tabulated(function: Callable[[Numbers], Numbers], bits: int) -> Callable[..., Numbers]:
+        """`function` of signed words of `bits`, which the chip rounds and keeps in a table."""
+        return function
 
 
 class BitTrue(Exact):
     """Integers, as the RTL computes them. Sums of products stay under 2^24, so float32 is exact."""
 
     dtype = np.int32
+    short = np.int16
     products = np.float32
 
-    def nearest(self, values: ArrayLike) -> Numbers:
-        return np.asarray(np.rint(values).astype(np.int32))
+    @staticmethod
+    def word(value: Number) -> Number:
+        return np.int32(value)
 
-    def shift(self, values: Numbers, bits: ArrayLike) -> Numbers:
-        return np.asarray(np.right_shift(values, bits))
+    @staticmethod
+    def nearest(value: Number) -> Number:
+        return np.int32(np.rint(value))
 
-    def rounded_shift(self, values: Numbers, bits: int) -> Numbers:
-        values += 1 << bits - 1
-        values >>= bits
-        return values
+    @staticmethod
+    def shift(value: Number, bits: Number) -> Number:
+        return value >> bits
 
-    def saturate(self, values: Numbers, bits: int) -> Numbers:
+    @staticmethod
+    def rounded_shift(value: Number, bits: int) -> Number:
+        return np.right_shift(np.int32(value + (1 << bits - 1)), np.int32(bits))
+
+    @staticmethod
+    def saturate(value: Number, bits: int) -> Number:
         low, high = np.int32(-1 << bits - 1), np.int32((1 << bits - 1) - 1)
-        return values.clip(low, high, out=values)
+        return np.minimum(np.maximum(np.int32(value), low), high)
 
-    def fraction(self, numerator: Numbers, denominator: Numbers, bits: int) -> Numbers:
+    @staticmethod
+    def fraction(numerator: Number, denominator: Number, bits: int) -> Number:
         # A quotient of integers this small is never rounded across a whole number.
-        quotient = (numerator * np.float64(1 << bits) / denominator).astype(np.int32)
-        most = np.int32((1 << bits) - 1)
-        return np.asarray(quotient.clip(-most, most))
+        quotient, most = np.int32(numerator * (1 << bits) / denominator), (1 << bits) - 1
+        return np.minimum(np.maximum(quotient, -most), most)
 
-    def running_average(self, values: list[Any], average: Any) -> list[Any]:
-        return [average] + [average := average + new + (new > average) >> 1 for new in values]
+    @staticmethod
+    def halfway(start: Number, goal: Number) -> Number:
+        return start + goal + (goal > start) >> 1
 
-    def level(self, magnitudes: Numbers) -> Numbers:
+    @staticmethod
+    def level(magnitude: Number) -> Number:
         """Mitchell's logarithm: the place of the leading 1, then the bits that follow it."""
         # Those are a float's exponent and the top of its mantissa.
-        floats = np.maximum(magnitudes, 1.0).view(np.int64)
-        return np.asarray((floats >> 52 - LEVEL_FRACTION) - (1023 << LEVEL_FRACTION), np.int32)
+        pattern = np.float64(np.maximum(magnitude, 1)).view(np.int64)
+        return (pattern >> 52 - LEVEL_FRACTION) - (1023 << LEVEL_FRACTION)
 
-    def octaves(self, levels: Numbers) -> Numbers:
-        return levels >> LEVEL_FRACTION
+    @staticmethod
+    def octaves(level: Number) -> Number:
+        return level >> LEVEL_FRACTION
+
+    @staticmethod
+    def tabulated(function: Callable[[Numbers], Numbers], bits: int) -> Callable[..., Numbers]:
+        half = 1 << bits - 1  # a negative word indexes from the end
+        return np.rint(function(np.r_[:half, -half:0])).astype(np.int32).take
+
+
+def _by_type(step: Callable[..., Number]) -> Callable[..., Number]:
+    """Have compiled code take `BitTrue`'s form of `step` when its first argument is an integer."""
+
+    def choose(*arguments: types.Type) -> Any:
+        return getattr(BitTrue, step.__name__) if arguments[0] in types.integer_domain else step
+
+    overload(step, {"forceinline": True, **VECTORISED}, strict=False)(choose)
+    return step
+
+
+word = _by_type(Exact.word)
+shift = _by_type(Exact.shift)
+rounded_shift = _by_type(Exact.rounded_shift)
+saturate = _by_type(Exact.saturate)
+fraction = _by_type(Exact.fraction)
+halfway = _by_type(Exact.halfway)
+level = _by_type(Exact.level)
+octaves = _by_type(Exact.octaves)
 
 
 class History:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..jit import vectorised
 from .arithmetic import BitTrue, Exact, Numbers
 from .close_pairs import ClosePairs
 from .geometry import Table
@@ -60,8 +60,9 @@ class Chip:
 
     def digitise(self, audio: Floats) -> Numbers:
         """`audio`, at full scale 1, as the samples that the chip takes."""
-        full = 1 << SAMPLE_BITS - 1
-        return self._arithmetic.nearest(np.clip(audio * full, -full, full - 1))
+        rows = np.empty(audio.shape[::-1], self._arithmetic.dtype)  # as `hear` wants them
+        _digitise(np.ascontiguousarray(audio, float), isinstance(self._arithmetic, BitTrue), rows)
+        return rows.T
 
     def hear(self, samples: Numbers) -> Heard:
         whitened = self._whitener.run(np.ascontiguousarray(samples.T, self._arithmetic.dtype))
@@ -70,7 +71,7 @@ class Chip:
             counts=self._wide.run(whitened.samples) if self._wide else None,
             noise=noise_frames(self.machine, whitened.levels),
             steady=is_steady(self.machine, whitened.levels),
-            dead=tuple(np.flatnonzero(dead_microphones(whitened.levels)).tolist()),
+            dead=tuple(dead_microphones(whitened.levels).nonzero()[0].tolist()),
         )
 
     def report(self, heard: Heard, talkers: int | None) -> Report:
@@ -84,17 +85,28 @@ class Chip:
 
     def fusion(self, heard: Heard) -> Callable[[Sequence[int], bool], Numbers]:
         """Scores every line, as support times trust, beyond what some other lines explain."""
-        machine, arithmetic = self.machine, self._arithmetic
-        trust = Trust(machine, self.table, heard.counts)
-
-        @cache
-        def support(lively: bool) -> Callable[[Sequence[int]], Numbers]:
-            if heard.evidence is None:
-                return lambda others: np.ones(1, int)
-            totals = self.totals(heard.evidence, lively)
-            return Support(machine, arithmetic, machine.acoustics(lively), totals, heard.noise)
+        trust, bits = Trust(self.machine, self.table, heard.counts), self.machine.score_shift
+        supports: dict[bool, Support] = {}
 
         def fuse(others: Sequence[int], lively: bool) -> Numbers:
-            return arithmetic.shift(support(lively)(others) * trust(others), machine.score_shift)
+            scores = trust(others)
+            if heard.evidence is not None:
+                if lively not in supports:
+                    supports[lively] = self._support(heard.evidence, heard.noise, lively)
+                scores = scores * supports[lively](others)
+            return np.asarray(self._arithmetic.shift(scores, bits))
 
         return fuse
+
+    def _support(self, evidence: Numbers, noise: Bools, lively: bool) -> Support:
+        acoustics, totals = self.machine.acoustics(lively), self.totals(evidence, lively)
+        return Support(self.machine, self._arithmetic, acoustics, totals, noise)
+
+
+@vectorised
+def _digitise(audio: Floats, rounding: bool, rows: Numbers) -> None:
+    full = 2.0 ** (SAMPLE_BITS - 1)
+    for mic in range(len(rows)):
+        for at in range(len(audio)):
+            sample = min(max(audio[at, mic] * full, -full), full - 1)
+            rows[mic, at] = np.rint(sample) if rounding else sample

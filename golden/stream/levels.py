@@ -20,7 +20,8 @@ def dead_microphones(levels: Numbers) -> Bools:
 def noise_frames(machine: StreamParameters, levels: Numbers) -> Bools:
     """Where a band lies on its floor, if that is high enough to matter: (frames, bands)."""
     loudest = levels.max(axis=0)
-    floors, peaks = loudest.min(axis=0), loudest.max(axis=0)
+    ranked = np.sort(loudest, axis=0)
+    floors, peaks = ranked[0], ranked[-1]
     return np.asarray(
         (loudest < floors + machine.floor_margin) & (peaks < floors + machine.floor_depth)
     )
@@ -32,6 +33,7 @@ def is_steady(machine: StreamParameters, levels: Numbers) -> bool:
     A span with a silent frame is left out, so noise that is cut off is still steady.
     """
     whole = machine.frames // SPAN_FRAMES * SPAN_FRAMES
-    spans = levels.max(axis=(0, 2))[:whole].reshape(-1, SPAN_FRAMES)
-    peaks = spans.max(axis=1)[spans.min(axis=1) >= machine.silent_level]
-    return bool(not peaks.size or peaks.max() < peaks.min() + machine.steady_margin)
+    spans = np.maximum(*levels.max(axis=0)[:whole].T).reshape(-1, SPAN_FRAMES).tolist()
+    silent = machine.silent_level
+    peaks = [max(span) for span in spans if min(span) >= silent]
+    return not peaks or bool(max(peaks) < min(peaks) + machine.steady_margin)

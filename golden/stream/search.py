@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Ints
-from .arithmetic import Exact, Numbers
+from ..jit import vectorised
+from .arithmetic import Exact, Numbers, shift, word
 from .geometry import Table
 from .parameters import PRIOR_BITS, Acoustics, StreamParameters
 from .tables import bars
@@ -38,19 +39,33 @@ class Support:
     ) -> None:
         self._arithmetic, self._quarters = arithmetic, acoustics.overlap_quarters
         self._chance, noise_bar = bars(machine, acoustics)
-        self._totals = totals.astype(arithmetic.products)
-        self._signs = np.where(noise.ravel(), -1, 1).astype(arithmetic.products)
-        self._bars = np.where(noise.ravel(), noise_bar, self._chance)
+        self._totals = totals
+        self._signs = np.array([1, -1], arithmetic.short).take(noise.ravel())
+        self._bars = np.array([self._chance, noise_bar], arithmetic.short).take(noise.ravel())
 
     def __call__(self, others: Sequence[int]) -> Numbers:
-        """A frame belongs to the talker who fits it best, and nearby lines get none of it."""
-        arithmetic, heights = self._arithmetic, self._bars
-        if others:
-            best = self._totals[list(others)].max(axis=0).astype(arithmetic.dtype) - self._chance
-            heights = np.maximum(heights, self._chance + arithmetic.shift(best * self._quarters, 2))
-        heights = heights.astype(arithmetic.products)
-        support = np.maximum(self._totals, heights) @ self._signs - heights @ self._signs
-        return np.asarray(np.maximum(support, 0).astype(arithmetic.dtype))
+        heights, support = self._bars.copy(), np.empty(len(self._totals), self._arithmetic.dtype)
+        for line in others:
+            _claim(self._totals[line], self._chance, self._quarters, heights)
+        _sum_above(self._totals, heights, self._signs, support)
+        return support
+
+
+@vectorised
+def _claim(totals: Numbers, chance: int, quarters: int, heights: Numbers) -> None:
+    """A frame belongs to the talker who fits it best, and nearby lines get none of it."""
+    for at in range(len(heights)):
+        heights[at] = max(heights[at], chance + shift((totals[at] - chance) * quarters, 2))
+
+
+@vectorised
+def _sum_above(totals: Numbers, heights: Numbers, signs: Numbers, support: Numbers) -> None:
+    for line in range(len(totals)):
+        total = support.dtype.type(0)
+        for at in range(len(heights)):
+            above = heights.dtype.type(max(totals[line, at], heights[at]) - heights[at])
+            total = word(total + signs[at] * above)
+        support[line] = max(total, 0)
 
 
 class Trust:
@@ -63,21 +78,26 @@ class Trust:
     def __call__(self, others: Sequence[int]) -> Ints:
         if self._counts is None:
             return self._priors
-        table = self._table
-        # highest[span, at] becomes the greatest of the counts from `at` to `at + span`.
-        highest = np.zeros((self._longest + 1, self._counts.size), np.int32)
-        unclaimed = np.maximum(self._counts, 0, out=highest[0].reshape(self._counts.shape))
+        table, unclaimed, trust = self._table, np.maximum(self._counts, 0), self._priors.copy()
         for line in others:
-            for pair, low in enumerate(table.lows[:, line]):
-                unclaimed[pair, low : low + table.spans[pair, line] + 1] = 0
-        known = 1
-        while known < len(highest):
-            wider = highest[known : 2 * known, :-known]
-            np.maximum(highest[known - 1, :-known], highest[: len(wider), known:], out=wider)
-            known *= 2
-        starts = np.arange(0, unclaimed.size, unclaimed.shape[1])[:, None]
-        places = table.spans * unclaimed.size + table.lows + starts
-        return np.asarray(self._priors + highest.take(places).sum(axis=0))
+            for pair in range(len(unclaimed)):
+                low = table.lows.item(pair, line)
+                unclaimed[pair, low : low + table.spans.item(pair, line) + 1] = 0
+        highest = np.empty((self._longest + 1, unclaimed.shape[1]), unclaimed.dtype)
+        _add_highest(unclaimed, table.lows, table.spans, highest, trust)
+        return trust
+
+
+@vectorised
+def _add_highest(counts: Ints, lows: Ints, spans: Ints, highest: Ints, trust: Ints) -> None:
+    """For each pair, `highest[span, at]` becomes its greatest count from `at` to `at + span`."""
+    for pair in range(len(counts)):
+        for span in range(len(highest)):
+            narrower, ends = highest[span - 1] if span else counts[pair], counts[pair, span:]
+            for at in range(len(ends)):
+                highest[span, at] = max(narrower[at], ends[at])
+        for line in range(len(trust)):
+            trust[line] += highest[spans[pair, line], lows[pair, line]]
 
 
 def search(
@@ -90,9 +110,13 @@ def search(
     One that no longer does when revisited is withdrawn, by a score of 0.
     """
     lively = False
+    fused: dict[tuple[int, ...], Numbers] = {}
 
     def best(others: Sequence[int], fallback: int = 0) -> Found:
-        scores = fuse(others, lively)
+        key = (lively, *others)  # a revisit often asks what has been asked before
+        if key not in fused:
+            fused[key] = fuse(others, lively)
+        scores = fused[key]
         line = int(scores.argmax())
         return Found(line if scores[line] else fallback, int(scores[line]))
 

@@ -6,8 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arithmetic import Exact, History, Numbers
-from .parameters import GUARD_BITS, REFLECTION_BITS, TILT_BITS, WHITE_BITS, StreamParameters
+from ..arrays import Ints
+from ..jit import vectorised
+from .arithmetic import (
+    Exact,
+    Numbers,
+    halfway,
+    level,
+    octaves,
+    rounded_shift,
+    saturate,
+    shift,
+    word,
+)
+from .parameters import BANDS, GUARD_BITS, REFLECTION_BITS, TILT_BITS, WHITE_BITS, StreamParameters
 from .tables import reflection
 
 
@@ -31,65 +43,123 @@ class Whitener:
 
     def __init__(self, machine: StreamParameters, arithmetic: Exact) -> None:
         self._machine, self._arithmetic = machine, arithmetic
-        self._leaders = np.flatnonzero(np.equal(machine.leaders, range(machine.microphones)))
-        self._groups = np.searchsorted(self._leaders, machine.leaders)
+        self._leaders = np.array(machine.leaders)
+        self._everyone = np.arange(machine.microphones)
+        self._leading = self._everyone[self._leaders == self._everyone]
+        self._reflection = arithmetic.tabulated(reflection, TILT_BITS)
         self._last_sample: Numbers | None = None
         self._last_backward = np.zeros((machine.whitening, machine.microphones), arithmetic.dtype)
-        self._tilts = np.zeros((machine.whitening, len(self._leaders)), arithmetic.dtype)
-        self._loudness = History(1)
+        self._last_tilts = np.zeros_like(self._last_backward)
+        self._last_loudness = np.zeros(machine.microphones, arithmetic.dtype)
 
     def run(self, samples: Numbers) -> Whitened:
         """Whiten one block of 16-bit `samples`, shape (microphones, samples)."""
         machine, arithmetic = self._machine, self._arithmetic
-        shape = (2, machine.microphones, machine.frames, machine.frame_samples)
-        errors = np.empty(shape, arithmetic.dtype)
-        forward, backward = errors
-        errors[:] = self._high_pass(samples).reshape(forward.shape)
+        if samples.shape != (machine.microphones, machine.block_samples):
+            raise ValueError(f"not a block: shape {samples.shape}")  # the loops check no bounds
+        if self._last_sample is None:
+            # The first sample stands in for the one before it, so a DC offset makes no click.
+            self._last_sample = samples[:, 0].copy()
+        forward = np.empty(samples.shape, arithmetic.dtype)
+        # Each stage delays the backward errors by reading them from one place further left.
+        backward = np.empty((len(samples), machine.whitening + samples.shape[1]), arithmetic.dtype)
+        levels = np.empty((len(samples), machine.frames, BANDS), arithmetic.dtype)
+        tilts = np.zeros(levels.shape[:2], arithmetic.dtype)
+        _high_pass(samples, self._last_sample, forward, backward)
         for stage in range(machine.whitening):
-            rows = backward.reshape(machine.microphones, -1)
-            last = rows[:, -1].copy()
-            rows[:, 1:], rows[:, 0] = rows[:, :-1], self._last_backward[stage]
-            self._last_backward[stage] = last
+            start = machine.whitening - 1 - stage
+            mics = self._leading if stage else self._everyone
+            _delay(backward, start, samples.shape[1], self._last_backward[stage])
+            _measure(forward, backward, start, mics, levels, self._last_tilts[stage], tilts)
             if stage == 0:
-                unwhitened = self._levels(errors)
-            levels = self._levels(errors[:, self._leaders]) if stage else unwhitened[self._leaders]
-            predicted = errors[::-1] * self._reflections(stage, levels)
-            errors -= arithmetic.rounded_shift(predicted, REFLECTION_BITS)
-            arithmetic.saturate(errors, WHITE_BITS)
-        gained = arithmetic.shift(forward, self._shifts(levels.max(axis=-1)))
-        gained = arithmetic.saturate(gained, machine.band_bits)
-        return Whitened(gained.reshape(machine.microphones, -1), arithmetic.shift(unwhitened, 1))
+                unwhitened = arithmetic.shift(levels, 1)
+            _butterflies(forward, backward, start, self._leaders, self._reflection(tilts))
+        gain = machine.onset, machine.gain_offset, machine.band_bits
+        _scale(forward, levels, self._leaders, self._last_loudness, *gain)
+        return Whitened(forward, unwhitened)
 
-    def _high_pass(self, samples: Numbers) -> Numbers:
-        # The first sample stands in for the one before it, so a DC offset makes no click.
-        before = samples[:, :1] if self._last_sample is None else self._last_sample
-        self._last_sample = samples[:, -1:]
-        steps = np.diff(samples, prepend=before) * (1 << GUARD_BITS)
-        return self._arithmetic.saturate(steps, WHITE_BITS)
 
-    def _levels(self, errors: Numbers) -> Numbers:
-        """Of the sum and the difference of the two errors: (microphones, frames, 2).
+@vectorised
+def _high_pass(samples: Numbers, last: Numbers, forward: Numbers, backward: Numbers) -> None:
+    """Start both errors as the step from each sample to the next."""
+    count = samples.shape[1]
+    for mic in range(len(samples)):
+        before, undelayed = last[mic], backward[mic, -count:]
+        for at in range(count):
+            now = samples[mic, at]
+            step = saturate((now - before) * (1 << GUARD_BITS), WHITE_BITS)
+            forward[mic, at], undelayed[at], before = step, step, now
+        last[mic] = before
 
-        In the first stage those are the low and the high band.
-        """
-        both = np.empty_like(errors)
-        np.add(errors[0], errors[1], out=both[0])
-        np.subtract(errors[0], errors[1], out=both[1])
-        return self._arithmetic.level(np.einsum("bmfs->mfb", np.abs(both, out=both)))
 
-    def _reflections(self, stage: int, levels: Numbers) -> Numbers:
-        """A stage's coefficients (microphones, frames, 1), from its leaders' earlier `levels`."""
-        arithmetic = self._arithmetic
-        measured = arithmetic.saturate(levels[..., 0] - levels[..., 1], TILT_BITS)
-        rows = zip(measured.tolist(), self._tilts[stage].tolist(), strict=True)
-        tilts = np.array([arithmetic.running_average(row, start) for row, start in rows])
-        self._tilts[stage] = tilts[:, -1]
-        return arithmetic.nearest(reflection(tilts[:, :-1]))[self._groups, :, None]
+@vectorised
+def _delay(backward: Numbers, start: int, count: int, last: Numbers) -> None:
+    for mic in range(len(backward)):
+        backward[mic, start], last[mic] = last[mic], backward[mic, start + count]
 
-    def _shifts(self, loudness: Numbers) -> Numbers:
-        """Scale a frame as the last one needed, unless it is over `onset` steps louder."""
-        machine, arithmetic = self._machine, self._arithmetic
-        levels = self._loudness.extend(loudness)
-        references = np.maximum(levels[:, :-1], levels[:, 1:] - machine.onset)
-        shifts = np.maximum(arithmetic.octaves(references) - machine.gain_offset, 0)
-        return np.asarray(shifts[self._groups, :, None])
+
+@vectorised
+def _measure(
+    forward: Numbers,
+    backward: Numbers,
+    start: int,
+    mics: Ints,
+    levels: Numbers,
+    last: Numbers,
+    tilts: Numbers,
+) -> None:
+    """Each frame's `levels` of the sum and the difference of the two errors, for `mics`.
+
+    In the first stage those are the low and the high band. A frame's tilt is a running average
+    of how the two differed before it.
+    """
+    size = forward.shape[1] // levels.shape[1]
+    for mic in mics:
+        for frame in range(levels.shape[1]):
+            f, b = forward[mic, frame * size :], backward[mic, start + frame * size :]
+            sums = differences = f.dtype.type(0)
+            for at in range(size):
+                sums = word(sums + abs(word(f[at] + b[at])))
+                differences = word(differences + abs(word(f[at] - b[at])))
+            low, high = level(sums), level(differences)
+            levels[mic, frame, 0], levels[mic, frame, 1], tilts[mic, frame] = low, high, last[mic]
+            last[mic] = halfway(last[mic], saturate(low - high, TILT_BITS))
+
+
+@vectorised
+def _butterflies(
+    forward: Numbers, backward: Numbers, start: int, leaders: Ints, reflections: Numbers
+) -> None:
+    """Take from each error what the other predicts, by the leader's coefficient for the frame."""
+    size = forward.shape[1] // reflections.shape[1]
+    for mic in range(len(forward)):
+        for frame in range(reflections.shape[1]):
+            f, b = forward[mic, frame * size :], backward[mic, start + frame * size :]
+            k = reflections[leaders[mic], frame]
+            for at in range(size):
+                f[at], b[at] = (
+                    saturate(f[at] - rounded_shift(k * b[at], REFLECTION_BITS), WHITE_BITS),
+                    saturate(b[at] - rounded_shift(k * f[at], REFLECTION_BITS), WHITE_BITS),
+                )
+
+
+@vectorised
+def _scale(
+    forward: Numbers,
+    levels: Numbers,
+    leaders: Ints,
+    last: Numbers,
+    onset: int,
+    offset: int,
+    bits: int,
+) -> None:
+    """Scale a frame as the last one needed, unless it is over `onset` steps louder."""
+    size = forward.shape[1] // levels.shape[1]
+    for mic in range(len(forward)):
+        for frame in range(levels.shape[1]):
+            f, heard = forward[mic, frame * size :], levels[leaders[mic], frame]
+            loudness = max(heard[0], heard[1])
+            excess = max(octaves(max(last[mic], loudness - onset)) - offset, 0)
+            last[mic] = loudness
+            for at in range(size):
+                f[at] = saturate(shift(f[at], excess), bits)

@@ -189,5 +189,5 @@ def _places(design: Design) -> Places:
 def _covering(distances: Floats, belief: Floats) -> float:
     """The distance within which `_COVERED` of `belief` lies, to a part in 500 of the greatest."""
     step = float(distances.max()) / 500 + 1e-9
-    within = np.cumsum(np.bincount((distances / step).astype(np.intp), belief))
-    return step * float(np.searchsorted(within, _COVERED * within[-1]))
+    within = np.bincount((distances / step).astype(np.intp), belief).cumsum()
+    return step * float(within.searchsorted(_COVERED * within[-1]))

@@ -6,6 +6,7 @@ import enum
 import math
 from functools import lru_cache
 from itertools import combinations
+from statistics import median
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def dead(room: Room, levels: Levels) -> Bools:
     apart, loud, louder = gaps(room), levels.loud, levels.louder
     if not levels.audible:
         return np.zeros(len(loud), bool)
-    silent = louder < _SILENT * np.median(loud[loud > 0])
+    silent = louder < _SILENT * median(loud[loud > 0].tolist())
     if not levels.voiced:
         return np.asarray(silent)
     near = apart <= 2 * _NEIGHBOURS
@@ -75,7 +76,7 @@ def dead(room: Room, levels: Levels) -> Bools:
     lively = loud > np.where(near, _LIVELY_NEAR, _LIVELY) * levels.quiet
     accusers = witnesses & (faint | levels.steady[:, None] & lively)
     alone = levels.steady & (levels.steady.sum() == 1)
-    below_background = alone & (_LIVELY * louder < np.median(levels.quiet))
+    below_background = alone & (_LIVELY * louder < median(levels.quiet.tolist()))
     return np.asarray(silent | below_background | (2 * accusers.sum(1) > witnesses.sum(1)))
 
 
@@ -90,9 +91,12 @@ def deaf(levels: Levels) -> Bools:
 
 def copies(levels: Levels) -> list[tuple[int, int]]:
     """The pairs that carry one signal, at whatever gain: closer than any two microphones come."""
-    energies = np.diag(levels.products)
-    alike = levels.products**2 > (1 - 1e-6) * np.outer(energies, energies)
-    return [(a, b) for a, b in np.argwhere(alike).tolist() if a < b]
+    products = levels.products.tolist()
+    return [
+        (a, b)
+        for a, b in combinations(range(len(products)), 2)
+        if products[a][b] ** 2 > (1 - 1e-6) * (products[a][a] * products[b][b])
+    ]
 
 
 def judge_copy(

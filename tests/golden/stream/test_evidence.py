@@ -53,3 +53,8 @@ def test_wide_counts_are_plain_sums_across_the_join_of_two_blocks():
         still = signs[first, 5000 - reach : -reach]
         sums = [still @ signs[second, 5000 - lag :][:5000] for lag in range(2 * reach + 1)]
         assert row.tolist() == sums
+
+
+def test_a_block_of_the_wrong_size_is_refused():
+    with pytest.raises(ValueError, match="not a block"):
+        Whitener(MACHINE, Exact()).run(noise(size=4000))
