@@ -5,10 +5,8 @@ python -m bench.board --speech DIR [--netlist]
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -25,7 +23,7 @@ from stochloc.sim.build import build
 from stochloc.synth.board.limits import RESOURCES
 from stochloc.synth.board.netlist import netlist_verilog
 
-from .common import print_table, speech_clips
+from .common import bench_parser, print_table, speech_clips
 
 DESIGN, BOARD = on_board("stream", PAPER_ROOM)
 RATE = DESIGN.machine.sample_rate
@@ -80,9 +78,7 @@ def levels(clips: list[Floats]) -> Rows:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speech", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--data", type=Path, metavar="DIR", help="not used here")
+    parser = bench_parser(__doc__)
     parser.add_argument("--netlist", action="store_true", help="simulate the iCE40 cells")
     args = parser.parse_args()
     clips = speech_clips(args.speech, RATE)

@@ -5,7 +5,6 @@ Figures are mean BSS-Eval SDR in dB, as "against the dry source / against its im
 
 from __future__ import annotations
 
-import argparse
 import subprocess
 import sys
 import tempfile
@@ -23,7 +22,7 @@ from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError
 from stochloc.separating import separate
 
-from .common import TUNING_SEED, print_table, speech_clips
+from .common import TUNING_SEED, bench_parser, print_table, speech_clips
 from .separation_peers import PEERS, Peer, score
 from .separation_scenes import (
     ANGLES,
@@ -219,9 +218,7 @@ def command_seconds(mixture: Mixture, seconds: float, rate: int) -> float:
 
 def main() -> None:
     parts = ("paper", "cells", "arrays", "peers", "speed")
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speech", type=Path, required=True, help="a folder of speech clips")
-    parser.add_argument("--data", type=Path, help="a folder with rooms/surrey and rooms/dechorate")
+    parser = bench_parser(__doc__)
     parser.add_argument("--repeats", type=int, default=4, help="mixtures in each cell")
     parser.add_argument("--tuning", action="store_true", help="use the tuning speakers and seeds")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -42,8 +42,8 @@ def vectorised(function: F) -> F:
     dispatcher: Any = compiled(function, no_cfunc_wrapper=True, **VECTORISED)
     # Before it loads cached code, Numba imports the rest of its compiler, and SciPy. That takes
     # longer than locating in a minute of audio, and code that allocates nothing needs none of it.
-    with suppress(AttributeError):
-        dispatcher._cache.load_overload = dispatcher._cache._load_overload
+    # This reaches inside Numba, which is why pyproject.toml holds it to one release.
+    dispatcher._cache.load_overload = dispatcher._cache._load_overload
     return cast(F, dispatcher)
 
 

@@ -127,6 +127,8 @@ def split_blocks(recording: Recording, design: Design) -> Iterator[tuple[Floats,
     for block in regroup(recording.resampled(design.sample_rate), size):
         if 2 * len(block) >= size:
             enough = True
-            yield np.pad(block, ((0, size - len(block)), (0, 0))), len(block) / design.sample_rate
+            whole = np.zeros((size, block.shape[1]))
+            whole[: len(block)] = block
+            yield whole, len(block) / design.sample_rate
     if not enough:
         raise InputError(f"{recording.name} is too short: it takes {BLOCK_SECONDS / 2} s to locate")

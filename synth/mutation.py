@@ -10,19 +10,20 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from stochloc.eda.cache import cached
-from stochloc.eda.errors import CheckFailed
+from stochloc.eda.errors import CheckFailed, ToolError
 from stochloc.eda.progress import log
 from stochloc.eda.tools import find_tool
 from stochloc.hdl.verilog import Verilog
 from stochloc.sim.build import build
 from stochloc.sim.case import Case
-from stochloc.sim.session import simulate
+from stochloc.sim.session import Session, simulate
 
 from .formal import Undecided, miter, prove
 
 _SELECT, _SELECT_BITS = "mutsel", 16
-# Folds constants, where a fault would be no fault, but brings in no X.
-_TIDY = "opt -fine -keepdc -nodffe -nosdff"
+# Folds constants and trims unused bits, where a fault would be no fault, but brings in no X.
+_FOLD = "opt -fine -keepdc -nodffe -nosdff"
+_TIDY = f"{_FOLD}; wreduce -keepdc; opt_clean; wreduce -keepdc; {_FOLD}"
 _MODES = {"inv": "inverted", "const0": "stuck at 0", "const1": "stuck at 1"}
 
 
@@ -87,16 +88,32 @@ def _mutant(number: int, command: str) -> Mutant:
 
 def survivors(case: Case, mutated: Verilog, mutants: list[Mutant]) -> Iterator[Mutant]:
     """The mutants on which every job of `case` passes. With no fault live, they must pass."""
-    program = build(mutated, "verilator")
+    program, waiting = build(mutated, "verilator"), mutants[::-1]
     with simulate(program, case.bench, case.setup) as session:
         case.play(session, {_SELECT: 0})
-        for mutant in mutants:
-            log.info("mutant %d of %d", mutant.number, len(mutants))
-            try:
-                case.play(session, {_SELECT: mutant.number})
-            except CheckFailed:
-                continue
-            yield mutant
+    while waiting:
+        before = len(waiting)
+        try:
+            with simulate(program, case.bench, case.setup) as session:
+                # What one mutant leaves behind must not be what fails the next.
+                while waiting and _passes(replace(case, jobs=case.jobs[:1]), session, 0):
+                    mutant = waiting.pop()
+                    log.info("mutant %d of %d", mutant.number, len(mutants))
+                    if _passes(case, session, mutant.number):
+                        yield mutant
+        except ToolError:
+            # A fault that stops the bench outright has not got past it.
+            log.info("starting the simulator again")
+        if len(waiting) == before:
+            raise ToolError("the bench fails with no fault live")
+
+
+def _passes(case: Case, session: Session, number: int) -> bool:
+    try:
+        case.play(session, {_SELECT: number})
+    except CheckFailed:
+        return False
+    return True
 
 
 def explain(mutated: Verilog, mutant: Mutant, seconds: int = 20) -> str:
