@@ -25,7 +25,7 @@ synth: .venv/.base
 	@$(STOCHLOC) synth $(INPUTS)
 
 test: .venv/.dev
-	$(BIN)/python -m pytest -n auto
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto
 
 lint: .venv/.dev
 	$(BIN)/python -m ruff check .

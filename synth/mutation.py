@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 from stochloc.eda.cache import cached
 from stochloc.eda.errors import CheckFailed, ToolError
@@ -21,9 +22,14 @@ from stochloc.sim.session import Session, simulate
 from .formal import Undecided, miter, prove
 
 _SELECT, _SELECT_BITS = "mutsel", 16
-# Folds constants and trims unused bits, where a fault would be no fault, but brings in no X.
-_FOLD = "opt -fine -keepdc -nodffe -nosdff"
-_TIDY = f"{_FOLD}; wreduce -keepdc; opt_clean; wreduce -keepdc; {_FOLD}"
+# The first steps of synthesis: fold constants, trim unused bits, and find the registers' enables
+# and the memories' ports. A fault in what they remove would be no fault of the circuit.
+_TIDY = (
+    "opt -fine -mux_undef -nodffe -nosdff; memory_dff; "
+    "opt -fine; wreduce; opt -fine; wreduce; opt_clean"
+)
+# With more memory than this, the prover reaches no verdict in any time worth waiting.
+_PROVABLE_BITS = 4096
 _MODES = {"inv": "inverted", "const0": "stuck at 0", "const1": "stuck at 1"}
 
 
@@ -48,12 +54,13 @@ def plant(verilog: Verilog, count: int, seed: int = 1) -> tuple[Verilog, list[Mu
 
         verilog.write(folder)
         run(f"{read} write_json modules.json")
-        modules = sorted(json.loads((folder / "modules.json").read_text())["modules"])
+        design = json.loads((folder / "modules.json").read_text())["modules"]
+        modules = sorted(design)
         lists = (
             f"mutate -list {count} -seed {seed} -o {n}.txt {m};" for n, m in enumerate(modules)
         )
         run(read + "".join(lists))
-        offers = [_faults(folder / f"{n}.txt") for n in range(len(modules))]
+        offers = [_faults(folder / f"{n}.txt", design[m]) for n, m in enumerate(modules)]
         chosen = list(filter(None, chain(*zip_longest(*offers))))[:count]
         (folder / "faults.txt").write_text("\n".join(chosen))
         planted = (f"{c} -ctrl {_SELECT} {_SELECT_BITS} {n};" for n, c in enumerate(chosen, 1))
@@ -70,15 +77,37 @@ def plant(verilog: Verilog, count: int, seed: int = 1) -> tuple[Verilog, list[Mu
     return mutated, [_mutant(number, command) for number, command in enumerate(commands, 1)]
 
 
-def _faults(listing: Path) -> list[str]:
+def _faults(listing: Path, module: dict[str, Any]) -> list[str]:
     commands = (re.sub(r" -src \S+", "", line) for line in listing.read_text().splitlines())
     no_logic = re.compile(r"-port \S*(?i:clk) |-cell \$meminit")
-    return list(dict.fromkeys(command for command in commands if not no_logic.search(command)))
+    logic = dict.fromkeys(command for command in commands if not no_logic.search(command))
+    read = {bit for port in module["ports"].values() for bit in port["bits"]}
+    for cell in module["cells"].values():
+        inputs = (port for port, way in cell["port_directions"].items() if way == "input")
+        read.update(*(cell["connections"][port] for port in inputs))
+    return [command for command in logic if _is_fault(_options(command), module["cells"], read)]
+
+
+def _is_fault(option: dict[str, str], cells: dict[str, Any], read: set[int | str]) -> bool:
+    """False for a pin that feeds no net in `read`, or whose tied value the change would keep."""
+    cell, port, bit = cells[option["-cell"]], option["-port"], int(option["-portbit"])
+    pins, mode = cell["connections"][port], option["-mode"]
+    pin = pins[bit]
+    fed = cell["connections"]["Y"][bit] if cell["type"] == "$mux" and port != "S" else pin
+    if pin == "x" or fed not in read:
+        return False
+    if mode.startswith("cnot"):
+        return bool(pins[int(option["-ctrlbit"])] != {"cnot0": "1", "cnot1": "0"}[mode])
+    return mode != f"const{pin}"
+
+
+def _options(command: str) -> dict[str, str]:
+    words = command.split()[1:]
+    return dict(zip(words[::2], words[1::2], strict=True))
 
 
 def _mutant(number: int, command: str) -> Mutant:
-    words = command.split()[1:]
-    option = dict(zip(words[::2], words[1::2], strict=True))
+    option = _options(command)
     cell = re.sub(r"\$[^$]*\.v:.*", "", option["-cell"])
     wire = f" ({option['-wire']}[{option['-wirebit']}])" if "-wire" in option else ""
     mode = _MODES.get(option["-mode"]) or f"flipped by bit {option['-ctrlbit']}"
@@ -117,11 +146,48 @@ def _passes(case: Case, session: Session, number: int) -> bool:
 
 
 def explain(mutated: Verilog, mutant: Mutant, seconds: int = 20) -> str:
-    """Why `mutant` survived: by a proof, either no bench could see it or this one has a gap."""
+    """Why `mutant` survived: by a proof, either no bench could see it or this one has a gap.
+
+    A design too large for the prover is tried on the mutant's module alone, briefly.
+    """
+    whole = _memory_bits(mutated.text) <= _PROVABLE_BITS
+    part = mutated if whole else _alone(mutated, mutant.module)
+    if _memory_bits(part.text) > _PROVABLE_BITS:
+        return "open: its module holds too much memory for the prover"
+    seconds = seconds if whole else 2
     try:
-        cycle = prove(miter(mutated, _SELECT, 0, mutant.number), seconds=seconds)
+        cycle = prove(miter(part, _SELECT, 0, mutant.number), seconds=seconds)
     except Undecided:
         return f"open: the prover found no input that shows it in {seconds} s, nor a proof"
     if cycle is None:
         return "harmless: proven to change no output, for any inputs"
-    return f"not seen: some input changes an output on cycle {cycle}"
+    if whole:
+        return f"not seen: some input changes an output on cycle {cycle}"
+    return "open: its module alone can show it, given inputs that the design may never produce"
+
+
+def _memory_bits(text: str) -> int:
+    shapes = re.findall(r"^ *reg (?:\[(\d+):0\] )?\S+ +\[(\d+):0\];", text, re.M)
+    return sum((int(top or 0) + 1) * (int(last) + 1) for top, last in shapes)
+
+
+def _alone(mutated: Verilog, module: str) -> Verilog:
+    """`module` and those under it, behind a clocked top whose ports have plain names."""
+    texts = re.findall(r"^(module \\?([^\s(]+).*?^endmodule)", mutated.text, re.M | re.S)
+    bodies = {name: text for text, name in texts}
+    kept = [module]
+    for parent in kept:
+        used = re.findall(r"^  \\?(\S+) +\S+ +\($", bodies[parent], re.M)
+        kept += [name for name in dict.fromkeys(used) if name in bodies and name not in kept]
+    widths: dict[str, dict[str, int]] = {"input": {}, "output": {}}
+    declared, joined = ["input clk"], []
+    ports = re.findall(r"^  (input|output) (?:\[(\d+):0\] )?(.+);", bodies[module], re.M)
+    for number, (direction, top, port) in enumerate(ports):
+        name = port if port in ("clk", _SELECT) else f"port{number}"
+        joined.append(f".{port}({name})")
+        if name != "clk":
+            widths[direction][name] = int(top or 0) + 1
+            declared.append(f"{direction} [{top or 0}:0] {name}")
+    shell = f"module alone({', '.join(declared)}); \\{module} part({', '.join(joined)}); endmodule"
+    text = "\n".join([shell, *(bodies[name] for name in kept)])
+    return Verilog("alone", {"alone.v": text}, widths["input"], widths["output"])
