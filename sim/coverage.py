@@ -37,7 +37,8 @@ def toggle_counts(case: Case) -> Counter[str]:
         fields = dict(field.split("\x02") for field in key.split("\x01")[1:])
         point = f"{fields['page'].partition('/')[2]}.{fields['o']}"
         point = re.sub("__0([0-9a-fA-F]{2})", lambda code: chr(int(code[1], 16)), point)
-        if point.rpartition(":")[0] not in fixed:
+        bit = point.rpartition(":")[0]
+        if fixed.isdisjoint({bit, bit.removesuffix("[0]")}):  # a lone bit may be declared [0:0]
             counts[point] += int(count)
     return counts
 

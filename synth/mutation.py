@@ -30,6 +30,7 @@ _TIDY = (
 )
 # With more memory than this, the prover reaches no verdict in any time worth waiting.
 _PROVABLE_BITS = 4096
+_PORT = re.compile(r"^  (input|output) (?:signed )?(?:\[(\d+):0\] )?(.+);", re.M)
 _MODES = {"inv": "inverted", "const0": "stuck at 0", "const1": "stuck at 1"}
 
 
@@ -181,7 +182,7 @@ def _alone(mutated: Verilog, module: str) -> Verilog:
         kept += [name for name in dict.fromkeys(used) if name in bodies and name not in kept]
     widths: dict[str, dict[str, int]] = {"input": {}, "output": {}}
     declared, joined = ["input clk"], []
-    ports = re.findall(r"^  (input|output) (?:\[(\d+):0\] )?(.+);", bodies[module], re.M)
+    ports = _PORT.findall(bodies[module])
     for number, (direction, top, port) in enumerate(ports):
         name = port if port in ("clk", _SELECT) else f"port{number}"
         joined.append(f".{port}({name})")

@@ -79,7 +79,7 @@ class Support(wiring.Component):
             old.en.eq(fetch & ~forget),
             old.addr.eq(frame),
             new.en.eq(done & (forget | explain)),
-            new.addr.eq(Mux(reading, frame, machine.frames) - 1),
+            new.addr.eq((Mux(reading, frame, machine.frames) - 1)[: len(frame)]),
         ]
 
         for heard, delay in zip(self.evidence.delays, task.line.delays, strict=True):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import logging
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import astuple, dataclass
+from itertools import chain, repeat, zip_longest
 from typing import Any
 
 import numpy as np
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import SimTimeoutError, Timer, with_timeout
+from cocotb.triggers import RisingEdge, SimTimeoutError, Timer, with_timeout
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
 from stochloc.eda.errors import CheckFailed
@@ -33,6 +33,9 @@ class Job:
     or pushes back with that probability. With `real_time`, they come as they would at the chip's
     slowest clock, and each must be taken before the next. `gap` marks the first as following a lost
     one. With `abandon`, the bench stops after that many cycles, and the next job resets the chip.
+
+    In a job of one block, a `late_table` is still arriving when the block ends, so the search must
+    wait for it; a `next_table` is offered during the search, so it must wait for the next block.
     """
 
     samples: Ints
@@ -44,6 +47,8 @@ class Job:
     gap: bool = False
     reset: bool = False
     abandon: int | None = None
+    late_table: Table | None = None
+    next_table: Table | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,8 @@ class StreamBench:
             reports.append(self._chip.run(block, job.talkers, lost=job.gap and number == 0))
             if packet != packets.encode_report(reports[-1]):
                 raise CheckFailed(f"{_difference(packet, reports[-1])}, by clock cycle {cycle}")
+        if job.next_table is not None:
+            self._adopt(job.next_table)
         await self._pins.tick()
         if self._pins["m_axis_tvalid"] or not self._ports[-1].empty():
             raise CheckFailed(f"a byte is left over on clock cycle {_cycle()}")
@@ -120,30 +127,47 @@ class StreamBench:
             port.set_pause_generator(_pauses(job.stall, job.seed + number) if job.stall else None)
             port.pause = False
         if job.table is not None:
-            self._chip.table = job.table
+            self._adopt(job.table)
             await table.send(packets.table_packet(machine, job.table))
         words = packets.sample_words(job.samples)
         size = 1 if job.real_time else machine.frame_samples
         for start in range(0, len(words), size):
             if job.real_time and not samples.idle():
                 raise CheckFailed(f"sample {start - 1} is still waiting on clock cycle {_cycle()}")
+            if job.late_table is not None and start + size == len(words):
+                self._adopt(job.late_table)
+                held = repeat(True, 2 * timing.frame_cycles(machine))
+                table.set_pause_generator(chain([False] * 4, held, repeat(False)))
+                await table.send(packets.table_packet(machine, job.late_table))
             marks = [int(job.gap and start == 0), 0]
             await samples.send(AxiStreamFrame(words[start : start + size], tuser=marks))
             if not job.stall:
                 # Python wakes on every cycle while a beat waits, so do not run ahead of the chip.
                 pause = _period(machine) if job.real_time else timing.frame_cycles(machine)
                 await Timer(pause * PERIOD_NS, "ns")
+        if job.next_table is not None:
+            if results.empty() and not self._pins["m_axis_tvalid"]:
+                await RisingEdge(self._dut.m_axis_tvalid)
+            await table.send(packets.table_packet(machine, job.next_table))
         received = []
         for _ in range(len(words) // machine.block_samples):
             received.append((bytes((await results.recv()).tdata), _cycle()))
+        await table.wait()
         return received
+
+    def _adopt(self, table: Table) -> None:
+        """Give the model `table`, less any lines that the chip has no room for."""
+        lines = self._chip.machine.lines
+        self._chip.table = Table(*(field[..., :lines] for field in astuple(table)))
 
 
 def _cycle_limit(machine: StreamParameters, job: Job) -> int:
     """The bound that the clock and the buffer are sized by, and time for the job's own delays."""
     blocks = len(job.samples) // machine.block_samples
-    beats = job.samples.size + 64 * (blocks + machine.lines * (job.table is not None))
+    tables = sum(table is not None for table in (job.table, job.late_table, job.next_table))
+    beats = job.samples.size + 64 * (blocks + machine.lines * tables)
     delays = beats / (1 - job.stall) ** 2 + job.real_time * len(job.samples) * _period(machine)
+    delays += (job.late_table is not None) * 2 * timing.frame_cycles(machine)
     return timing.wake_cycles(machine) + blocks * timing.block_cycles(machine) + round(delays)
 
 

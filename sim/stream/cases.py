@@ -37,7 +37,18 @@ SMALL = StreamParameters(
     floor_margin=7,
     lively_score=0.8,
 )
-KINDS = ("talkers", "loud", "fan", "steady", "quiet", "silent", "dead", "gated")
+#: Has two groups of microphones, and sizes that leave its memories few spare words.
+STRESSED = replace(
+    SMALL,
+    microphones=4,
+    close_pairs=((0, 2), (3, 2)),
+    wide_pairs=((0, 1), (1, 3)),
+    frames=14,
+    lines=15,
+    wide_reach=15,
+    whitening=3,
+)
+KINDS = ("talkers", "tones", "loud", "fan", "dead", "gated", "quiet", "steady", "alike", "silent")
 
 
 def random_table(machine: StreamParameters, rng: Generator, lines: int | None = None) -> Table:
@@ -53,54 +64,79 @@ def random_table(machine: StreamParameters, rng: Generator, lines: int | None = 
     )
 
 
+def aimed_table(machine: StreamParameters, rng: Generator) -> Table:
+    """A table with one line that is equally far from every microphone, for the highest scores."""
+    table, line = random_table(machine, rng), rng.integers(machine.lines)
+    table.delays[:, line], table.lows[:, line] = machine.close_reach, machine.wide_reach
+    return table
+
+
 def stress_samples(machine: StreamParameters, kind: str, rng: Generator) -> Ints:
     """One block of one of `KINDS`: bursts of coloured noise, from sources a sample or so apart."""
     size, full = machine.block_samples, 1 << SAMPLE_BITS - 1
     audio = np.zeros((size, machine.microphones))
     swell = np.geomspace(1, 0.2, machine.frames)[:: rng.choice([-1, 1])]
+    pitches = np.repeat(rng.choice([0.1, 0.5, 2.6, 3.1], size // 50 + 2), 50)
     for source in range(3):
         sound = np.convolve(rng.standard_normal(size + 2), rng.standard_normal(3), "same")
         levels = 6.0 ** -rng.integers(3, size=machine.frames) * swell
         if kind == "steady" or (kind == "fan" and source == 0):
             levels = np.full(machine.frames, 0.3)
+        if kind == "alike":  # outruns the gain, so that nearly every sample is a peak
+            levels = 4.0 ** (np.arange(machine.frames) % 7 - 5)
+        if kind == "tones":
+            sound = 0.01 * sound + np.sin(np.cumsum(pitches[: size + 2]))
         envelope = np.repeat(levels, machine.frame_samples)
         for channel, delay in enumerate(rng.integers(2, size=machine.microphones)):
+            delay *= kind != "alike"
             audio[:, channel] += sound[delay : delay + size] * envelope
-    audio *= {"loud": 4 * full, "quiet": 2, "silent": 0, "dead": full / 4}.get(
-        kind, 2 ** rng.uniform(6, 12)
-    )
+    gains = {"loud": 4 * full, "quiet": 2, "silent": 0, "dead": full / 4, "alike": full}
+    audio *= gains.get(kind, 2 ** rng.uniform(4, 16))
     if kind == "dead":
-        audio[:, rng.integers(machine.microphones)] /= rng.uniform(50, 150)
+        weak = rng.permutation(machine.microphones)[1:]
+        audio[:, weak] /= rng.uniform(40, 150, len(weak))
     if kind == "gated":
         audio[: rng.integers(size)] = 0
     return np.rint(audio + rng.integers(-9, 9)).clip(-full, full - 1).astype(int)
 
 
 def stress_case(machine: StreamParameters, rounds: int = 2) -> Case:
-    """Every kind of block; then stalls, a reset in mid-frame, new tables and real time."""
+    """Every kind of block; then stalls, resets at work, tables at awkward times, and real time."""
     rng = np.random.default_rng(0)
     table = random_table(machine, rng)
-    listening = machine.frames * timing.frame_cycles(machine)
+    frame, searching = timing.frame_cycles(machine), timing.search_cycles(machine)
+    listening = machine.frames * frame
 
     def blocks(*kinds: str) -> Ints:
         return np.concatenate([stress_samples(machine, kind, rng) for kind in kinds])
 
+    def new_table(lines: int | None = None) -> Table:
+        return random_table(machine, rng, lines)
+
     # A reset keeps the table, so upload it: an earlier run may have left another.
-    jobs = [Job(blocks("talkers"), table=table, reset=True)]
+    most = machine.max_talkers
+    jobs = [Job(blocks("talkers"), talkers=most, table=table, reset=True)]
     for seed in range(rounds):
-        jobs += [Job(blocks(kind), talkers=int(rng.integers(5))) for kind in KINDS]
-        shorter, whole = random_table(machine, rng, machine.lines - 3), random_table(machine, rng)
+        # Each pick shows a line's score, so most blocks ask for all that the chip can give.
+        for kind in KINDS:
+            talkers = int(rng.choice([0, 1, most, most + 1, 8]) if seed % 2 else most)
+            jobs.append(Job(blocks(kind), talkers=talkers, table=new_table()))
+        shorter = new_table(machine.lines - 3)
         jobs += [
             Job(blocks("talkers", "fan"), table=shorter, stall=0.5, seed=seed, gap=True),
             Job(blocks("loud"), abandon=int(rng.integers(1, listening))),
-            Job(blocks("talkers"), talkers=2, table=whole),
-            Job(blocks("gated", "talkers"), talkers=machine.max_talkers, real_time=True),
+            Job(blocks("loud"), talkers=most, late_table=new_table(machine.lines + 3)),
+            Job(blocks("tones"), talkers=most, abandon=listening + int(rng.integers(frame // 4))),
+            Job(blocks("alike"), table=aimed_table(machine, rng), next_table=new_table()),
+            Job(blocks("loud", "fan", "loud", "fan"), talkers=most),
+            Job(blocks("talkers"), stall=0.1, abandon=int(rng.integers(frame, 2 * frame))),
+            Job(blocks("gated", "talkers"), real_time=True),
         ]
-    traced = listening + timing.search_cycles(machine)
+    traced = listening + searching
     return Case(stream_verilog(machine, table), StreamBench, (machine, table), jobs, traced)
 
 
 CASES = {
-    "stream": partial(stress_case, SMALL),
-    "stream-stochastic": partial(stress_case, replace(SMALL, cycles=6, softness=0.5)),
+    "stream": partial(stress_case, STRESSED),
+    "stream-stochastic": partial(stress_case, replace(STRESSED, cycles=6, softness=0.5)),
 }

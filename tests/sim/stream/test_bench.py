@@ -23,7 +23,7 @@ def test_the_rtl_matches_the_model_under_stress(name, tmp_path):
 
 def test_the_stress_blocks_reach_every_kind_of_report():
     case = CASES["stream"]()
-    chip, size = Chip(*case.setup), SMALL.block_samples
+    chip, size = Chip(*case.setup), case.setup[0].block_samples
     reports = [chip.run(job.samples[:size], job.talkers) for job in case.jobs]
     assert {len(report.found) for report in reports} == {0, 1, 2, 3}
     assert any(report.dead for report in reports)

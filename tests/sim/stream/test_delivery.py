@@ -4,14 +4,14 @@ import pytest
 from stochloc.eda.errors import ToolError
 from stochloc.eda.tools import find_tool
 from stochloc.golden.room import Room
-from stochloc.sim.stream.cases import CASES, stress_samples
+from stochloc.sim.stream.cases import SMALL, random_table, stress_samples
 from stochloc.sim.stream.delivery import write_delivery
 
 ROOM = Room(size=(2, 5, 3), cell=1, microphones=((0, 0, 1), (1, 0, 1), (2, 0, 1)))
 
 
 def test_the_verilog_bench_passes_and_catches_a_wrong_byte(tmp_path):
-    machine, table = CASES["stream"]().setup
+    machine, table = SMALL, random_table(SMALL, np.random.default_rng(0))
     block = stress_samples(machine, "talkers", np.random.default_rng(1))
     write_delivery(tmp_path, ROOM, machine, table, [block])
     assert "| 3 | 2, 0, 1 |" in (tmp_path / "datasheet.md").read_text(encoding="utf-8")
