@@ -93,11 +93,10 @@ class MatrixBench:
             await self._cycle(None)
 
     async def _load(self, levels: Ints) -> None:
-        pins, width = self._pins, self._machine.lines * self._machine.evidence_bits
+        pins = self._pins
         for word in pack_columns(levels, self._machine.evidence_bits):
             while self._stalling():
-                pins["evidences__valid"] = 0
-                pins["evidences__payload"] = self._random.getrandbits(width)
+                self._offer_noise(valid=0)
                 await self._cycle("evidences__ready")
             pins["evidences__valid"], pins["evidences__payload"] = 1, word
             await self._cycle("evidences__ready")
@@ -148,20 +147,25 @@ class MatrixBench:
             taken = not self._stalling()
             await self._cycle(f"{stream}__valid", take=stream if taken else None)
 
+    def _offer_noise(self, valid: int) -> None:
+        width = self._machine.lines * self._machine.evidence_bits
+        self._pins["evidences__valid"] = valid
+        self._pins["evidences__payload"] = self._random.getrandbits(width)
+
     def _stalling(self) -> bool:
         stall = self._random.random() < self._job.stall
         self._stalls += stall
         return stall
 
     async def _cycle(self, phase: str | None, take: str | None = None) -> None:
-        """Spend one cycle in `phase`. With stalls, a handshake that is not due is random."""
+        """Spend one cycle in `phase`. With stalls, an input that is not due is random."""
         pins = self._pins
         self._expect_phase(phase)
         if self._job.stall:
             for name in _PAYLOADS:
                 pins[name]  # reading it refuses an X
             if phase != "evidences__ready":
-                pins["evidences__valid"] = self._random.getrandbits(1)
+                self._offer_noise(valid=self._random.getrandbits(1))
         for stream in ("votes", "totals"):
             if phase == f"{stream}__valid":
                 pins[f"{stream}__ready"] = int(take == stream)
