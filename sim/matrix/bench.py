@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stochloc.eda.errors import CheckFailed
-from stochloc.golden.arrays import Ints
+from stochloc.golden.arrays import Bools, Floats, Ints
 from stochloc.golden.matrix.fusion import tally
 from stochloc.golden.matrix.model import MatrixModel, total_cycles, vote_cycles
 from stochloc.golden.matrix.parameters import MatrixParameters
@@ -22,7 +22,7 @@ from ..pins import Pins
 
 #: In each cycle at most one of these is high, and the model says which.
 _PHASES = ("evidences__ready", "run", "votes__valid", "totals__valid")
-_PAYLOADS = ("votes__payload", "totals__payload", "counts", "bits")
+_PAYLOADS = ("votes__payload", "counts", "bits")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class MatrixBench:
         try:
             for number, levels in enumerate(job.frames):
                 self._where = f"frame {number}"
-                bits = pack_columns(model.line_bits(levels).T.view(np.uint8), 1)
+                bits = model.line_bits(levels)
                 frames.append(model.frame(levels))
                 await self._load(levels)
                 await self._streams(bits[: frames[-1].cycles])
@@ -102,9 +102,12 @@ class MatrixBench:
             await self._cycle("evidences__ready")
         pins["evidences__valid"] = 0
 
-    async def _streams(self, words: Sequence[int]) -> None:
-        for cycle, word in enumerate(words):
+    async def _streams(self, bits: Bools) -> None:
+        """`bits` has shape (cycles, lines). A stalled job also watches the counters as they go."""
+        for cycle, word in enumerate(pack_columns(bits.T.view(np.uint8), 1)):
             self._expect_phase("run")
+            if self._job.stall:
+                self._expect_counts(bits[:cycle].sum(axis=0), cycle)
             if wrong := self._pins["bits"] ^ word:
                 line = (wrong & -wrong).bit_length() - 1
                 bit = word >> line & 1
@@ -117,10 +120,7 @@ class MatrixBench:
         machine, frame = self._machine, frames[-1]
         self._expect_phase("votes__valid")
         self._expect_arrival(vote_cycles(machine, frames)[-1])
-        counts = unpack(self._pins["counts"], machine.count_bits, machine.lines)
-        for line in np.flatnonzero(counts != frame.counts)[:1]:
-            place = f"line {line}, cycle {frame.cycles}"
-            self._differ(place, "the line counter", counts[line], frame.counts[line])
+        self._expect_counts(frame.counts, frame.cycles)
         vote = {"line": frame.line, "weight": int(frame.weight)}
         await self._take("votes", self._vote, vote, f"line {frame.line}, cycle {frame.cycles}")
 
@@ -164,6 +164,9 @@ class MatrixBench:
         if self._job.stall:
             for name in _PAYLOADS:
                 pins[name]  # reading it refuses an X
+            total = self._total.from_bits(pins["totals__payload"])["total"]
+            if total and phase != "totals__valid":
+                self._differ(f"clock cycle {pins.cycle}", "the idle totals.total", total, 0)
             if phase != "evidences__ready":
                 self._offer_noise(valid=self._random.getrandbits(1))
         for stream in ("votes", "totals"):
@@ -180,6 +183,12 @@ class MatrixBench:
             if self._pins[name] != (name == phase):
                 place = f"clock cycle {self._pins.cycle}"
                 self._differ(place, name, int(name != phase), int(name == phase))
+
+    def _expect_counts(self, expected: Ints | Floats, cycle: int) -> None:
+        counts = unpack(self._pins["counts"], self._machine.count_bits, self._machine.lines)
+        for line in np.flatnonzero(counts != expected)[:1]:
+            place = f"line {line}, cycle {cycle}"
+            self._differ(place, "the line counter", counts[line], expected[line])
 
     def _expect_arrival(self, expected: int) -> None:
         arrival = self._pins.cycle - (self._start or 0) - self._stalls

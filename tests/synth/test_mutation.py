@@ -18,7 +18,7 @@ def test_a_weak_bench_lets_faults_through_and_the_prover_says_so():
     strong = set(survivors(case, mutated, mutants))
     weak = set(survivors(replace(case, jobs=case.jobs[:1]), mutated, mutants))
     assert strong < weak
-    assert len(strong) <= len(mutants) // 4
+    assert len(strong) <= 8
     missed = min(weak - strong, key=lambda mutant: mutant.number)
     assert explain(mutated, missed).startswith("not seen")
     assert explain(mutated, replace(missed, number=41)).startswith("harmless")
