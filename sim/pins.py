@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from cocotb.simtime import get_sim_time
 from cocotb.triggers import FallingEdge, RisingEdge
 
 from stochloc.eda.errors import CheckFailed
 
 PERIOD_NS = 10
+
+
+def cycle_now() -> int:
+    return round(get_sim_time("ns")) // PERIOD_NS
 
 
 class Pins:

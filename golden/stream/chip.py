@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .geometry import Table
 from .levels import dead_microphones, is_steady, noise_frames
 from .lines import echoed, line_totals
 from .parameters import SAMPLE_BITS, StreamParameters
-from .search import Found, Support, Trust, search
+from .search import Found, Fusion, Support, Trust, search
 from .whitening import Whitener
 from .wide_pairs import WidePairs
 
@@ -54,9 +54,9 @@ class Chip:
         self._close = ClosePairs(machine, arithmetic) if machine.close_pairs else None
         self._wide = WidePairs(machine) if machine.wide_pairs else None
 
-    def run(self, samples: Numbers, talkers: int | None = None, *, lost: bool = False) -> Report:
+    def run(self, samples: Numbers, talkers: int | None = None) -> Report:
         """The report on one block of `samples`, shape (block_samples, microphones)."""
-        return replace(self.report(self.hear(samples), talkers), lost=lost)
+        return self.report(self.hear(samples), talkers)
 
     def digitise(self, audio: Floats) -> Numbers:
         """`audio`, at full scale 1, as the samples that the chip takes."""
@@ -83,12 +83,13 @@ class Chip:
         delays = echoed(self.machine, self.table.delays) if lively else self.table.delays
         return line_totals(self.machine, self._arithmetic, delays, evidence)
 
-    def fusion(self, heard: Heard) -> Callable[[Sequence[int], bool], Numbers]:
+    def fusion(self, heard: Heard) -> Fusion:
         """Scores every line, as support times trust, beyond what some other lines explain."""
         trust, bits = Trust(self.machine, self.table, heard.counts), self.machine.score_shift
         supports: dict[bool, Support] = {}
 
-        def fuse(others: Sequence[int], lively: bool) -> Numbers:
+        @cache  # a revisit often asks what has been asked before
+        def fuse(others: tuple[int, ...], lively: bool) -> Numbers:
             scores = trust(others)
             if heard.evidence is not None:
                 if lively not in supports:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from .arithmetic import Exact, Numbers, shift, word
 from .geometry import Table
 from .parameters import PRIOR_BITS, Acoustics, StreamParameters
 from .tables import bars
+
+#: Scores every line, given the lines of the other talkers and whether the room is lively.
+Fusion: TypeAlias = Callable[[tuple[int, ...], bool], Numbers]
 
 
 @dataclass(frozen=True)
@@ -100,23 +104,17 @@ def _add_highest(counts: Ints, lows: Ints, spans: Ints, highest: Ints, trust: In
             trust[line] += highest[spans[pair, line], lows[pair, line]]
 
 
-def search(
-    machine: StreamParameters, fuse: Callable[[Sequence[int], bool], Numbers], talkers: int | None
-) -> list[Found]:
+def search(machine: StreamParameters, fuse: Fusion, talkers: int | None) -> list[Found]:
     """Take the best line, explain it away and repeat; then revisit each, given the rest.
 
-    `fuse(others, lively)` scores every line. A weak first score shows that the room is lively.
+    A weak first score shows that the room is lively.
     Without `talkers`, a line must pass `least_score`, plus a share of the first line's score.
     One that no longer does when revisited is withdrawn, by a score of 0.
     """
     lively = False
-    fused: dict[tuple[int, ...], Numbers] = {}
 
     def best(others: Sequence[int], fallback: int = 0) -> Found:
-        key = (lively, *others)  # a revisit often asks what has been asked before
-        if key not in fused:
-            fused[key] = fuse(others, lively)
-        scores = fused[key]
+        scores = fuse(tuple(others), lively)
         line = int(scores.argmax())
         return Found(line if scores[line] else fallback, int(scores[line]))
 

@@ -15,7 +15,7 @@ from .buffer import FrameBuffer
 from .evidence import ClosePairs
 from .fusion import Support, Trust
 from .levels import Levels
-from .parts import step
+from .parts import PROBE_BITS, step
 from .search import Search
 from .table import GeometryTable
 from .whitening import Whitener
@@ -49,6 +49,8 @@ class StreamCore(wiring.Component):
                 **_axi("s_table", tdata=8, tlast=1),
                 **_axi("m_axis", tdata=8, tlast=1),
                 "talkers": In(4),
+                "probe": Out(PROBE_BITS),
+                "probe_valid": Out(1),
             }
         )
 
@@ -83,6 +85,7 @@ class StreamCore(wiring.Component):
         m.d.sync += search.lost.eq(gap | search.lost & ~search.task.start)
 
         pairs: list[wiring.Component] = []
+        probed = Cat(search.probe.word, search.probe.valid)
         if machine.close_pairs:
             m.submodules.close_pairs = close = ClosePairs(machine)
             m.submodules.support = support = Support(machine)
@@ -90,6 +93,7 @@ class StreamCore(wiring.Component):
             wiring.connect(m, support.evidence, close.evidence)
             wiring.connect(m, support.noise, levels.noise)
             pairs.append(close)
+            probed |= Cat(close.probe.word, close.probe.valid)
         else:
             m.d.comb += search.support.result.eq(1)
         if machine.wide_pairs:
@@ -100,6 +104,7 @@ class StreamCore(wiring.Component):
             m.d.comb += wide.first_frame.eq(frame == 0)
             pairs.append(wide)
         wiring.connect(m, whitener.samples, *(each.samples for each in pairs))
+        m.d.comb += Cat(self.probe, self.probe_valid).eq(probed)
 
         with m.FSM():
             with m.State("RESTART"), m.If(~Cat(each.clearing for each in pairs).any()):

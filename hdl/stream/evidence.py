@@ -18,7 +18,7 @@ from stochloc.golden.stream.parameters import (
 
 from .correlation import COHERENCES, Correlator, Splitter, lag_coherences
 from .memories import SinglePort, frame_samples, memory
-from .parts import TASK, register, saturate, step
+from .parts import PROBE, TASK, register, saturate, show, step
 
 
 def evidence_word(machine: StreamParameters) -> data.ArrayLayout:
@@ -134,6 +134,7 @@ class ClosePairs(wiring.Component):
                 "advance": In(1),
                 "clearing": Out(1, init=1),
                 "evidence": In(frame_evidence(machine)),
+                "probe": Out(PROBE),
             }
         )
 
@@ -168,6 +169,7 @@ class ClosePairs(wiring.Component):
                 with m.If(step(m, pair, len(machine.close_pairs))):
                     m.next = "IDLE"
         m.d.comb += self.task.busy.eq(~fsm.ongoing("IDLE"))
+        show(m, self.probe, interpolator.valid, interpolator.evidence)
 
         depth = machine.frames * machine.delays
         base = Signal(range(depth))

@@ -11,6 +11,14 @@ from amaranth.lib.wiring import In, Out
 
 #: A pulse on `start` begins the work. `busy` is high from the next cycle until it is done.
 TASK = wiring.Signature({"start": Out(1), "busy": In(1)})
+PROBE_BITS = 32
+#: Shows a block's working to the bench. Its `word` is 0 unless `valid`, so that probes can be ORed.
+PROBE = wiring.Signature({"word": Out(PROBE_BITS), "valid": Out(1)})
+
+
+def show(m: Module, probe: Any, valid: Value, word: Value) -> None:
+    with m.If(valid):
+        m.d.comb += [probe.word.eq(word), probe.valid.eq(1)]
 
 
 def register(shape: Any, name: str) -> Any:

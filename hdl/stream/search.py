@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from stochloc.golden.stream.parameters import StreamParameters
 
 from .fusion import Step, line_task
-from .parts import TASK, register, step, wire
+from .parts import PROBE, TASK, register, show, step, wire
 from .table import BYTES, line_words
 
 #: These two match `HEADER` and `PICK` in `golden.stream.packets`.
@@ -39,6 +39,7 @@ class Scan(wiring.Component):
                 "table": Out(line_words(machine)),
                 "support": Out(line_task(machine)),
                 "trust": Out(line_task(machine)),
+                "probe": Out(PROBE),
             }
         )
 
@@ -90,6 +91,7 @@ class Scan(wiring.Component):
                 m.d.sync += [doing.eq(Step.SCORE), self.line.eq(self.fallback)]
                 m.next = "START"
         m.d.comb += self.task.busy.eq(~fsm.ongoing("IDLE"))
+        show(m, self.probe, fsm.ongoing("COMPARE"), score)
         return m
 
 
@@ -113,13 +115,14 @@ class Search(wiring.Component):
                 "support": Out(line_task(machine)),
                 "trust": Out(line_task(machine)),
                 "packets": Out(BYTES),
+                "probe": Out(PROBE),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m, machine = Module(), self._machine
         m.submodules.scan = scan = Scan(machine)
-        for name in ("table", "support", "trust"):
+        for name in ("table", "support", "trust", "probe"):
             wiring.connect(m, getattr(scan, name), wiring.flipped(getattr(self, name)))
         most = machine.max_talkers
         picks = Array(register(range(machine.lines), "pick") for _ in range(most))

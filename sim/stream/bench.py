@@ -1,16 +1,15 @@
-"""Drives the stream chip's AXI4-Stream ports, and checks each packet against the model."""
+"""Drives the stream chip's AXI4-Stream ports, and checks its work against the model."""
 
 from __future__ import annotations
 
 import logging
 import random
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import chain, repeat, zip_longest
 from typing import Any
 
 import numpy as np
-from cocotb.simtime import get_sim_time
 from cocotb.triggers import RisingEdge, SimTimeoutError, Timer, with_timeout
 from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
 
@@ -22,7 +21,8 @@ from stochloc.golden.stream.chip import Chip, Report
 from stochloc.golden.stream.geometry import Table
 from stochloc.golden.stream.parameters import StreamParameters
 
-from ..pins import PERIOD_NS, Pins
+from ..pins import PERIOD_NS, Pins, cycle_now
+from .probe import Probe
 
 
 @dataclass(frozen=True)
@@ -70,28 +70,33 @@ class StreamBench:
     async def run(self, job: Job) -> Outcome | None:
         if self._needs_reset or job.reset:
             await self._reset()
-        self._needs_reset, start, machine = True, _cycle(), self._chip.machine
+        self._needs_reset, start, machine = True, cycle_now(), self._chip.machine
         blocks = np.split(job.samples, len(job.samples) // machine.block_samples)
-        limit = job.abandon or _cycle_limit(machine, job)
+        limit, probe = job.abandon or _cycle_limit(machine, job), Probe(self._dut)
         try:
             sent = await with_timeout(self._exchange(job), limit * PERIOD_NS, "ns")
         except SimTimeoutError:
             if job.abandon:
                 return None
-            raise CheckFailed(f"no whole packet by clock cycle {_cycle()}, as is due") from None
+            raise CheckFailed(f"no whole packet by clock cycle {cycle_now()}, as is due") from None
+        finally:
+            probe.stop()
 
         reports = []
         for number, (block, (packet, cycle)) in enumerate(zip(blocks, sent, strict=True)):
-            reports.append(self._chip.run(block, job.talkers, lost=job.gap and number == 0))
+            heard = self._chip.hear(block)
+            probe.check(self._chip, heard, job.talkers)
+            report = self._chip.report(heard, job.talkers)
+            reports.append(replace(report, lost=job.gap and number == 0))
             if packet != packets.encode_report(reports[-1]):
                 raise CheckFailed(f"{_difference(packet, reports[-1])}, by clock cycle {cycle}")
         if job.next_table is not None:
             self._adopt(job.next_table)
         await self._pins.tick()
-        if self._pins["m_axis_tvalid"] or not self._ports[-1].empty():
-            raise CheckFailed(f"a byte is left over on clock cycle {_cycle()}")
+        if self._pins["m_axis_tvalid"] or not self._ports[-1].empty() or probe.words:
+            raise CheckFailed(f"a byte or a probed word is left over on clock cycle {cycle_now()}")
         self._needs_reset = False
-        return Outcome(reports, _cycle() - start)
+        return Outcome(reports, cycle_now() - start)
 
     async def _reset(self) -> None:
         dut, pins = self._dut, self._pins
@@ -133,7 +138,9 @@ class StreamBench:
         size = 1 if job.real_time else machine.frame_samples
         for start in range(0, len(words), size):
             if job.real_time and not samples.idle():
-                raise CheckFailed(f"sample {start - 1} is still waiting on clock cycle {_cycle()}")
+                raise CheckFailed(
+                    f"sample {start - 1} is still waiting on clock cycle {cycle_now()}"
+                )
             if job.late_table is not None and start + size == len(words):
                 self._adopt(job.late_table)
                 held = repeat(True, 2 * timing.frame_cycles(machine))
@@ -151,7 +158,7 @@ class StreamBench:
             await table.send(packets.table_packet(machine, job.next_table))
         received = []
         for _ in range(len(words) // machine.block_samples):
-            received.append((bytes((await results.recv()).tdata), _cycle()))
+            received.append((bytes((await results.recv()).tdata), cycle_now()))
         await table.wait()
         return received
 
@@ -177,10 +184,6 @@ def _period(machine: StreamParameters) -> int:
 
 def _bus(dut: Any, prefix: str) -> Any:
     return AxiStreamBus.from_prefix(dut, prefix, case_insensitive=False)
-
-
-def _cycle() -> int:
-    return round(get_sim_time("ns")) // PERIOD_NS
 
 
 def _pauses(chance: float, seed: int) -> Iterator[bool]:

@@ -98,7 +98,7 @@ def _in_range(blocks: Iterable[Floats]) -> Iterator[Floats]:
 
 def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:
     """The working of one block. Without close pairs, the whole block is one frame."""
-    fused = chip.fusion(heard)([], False)
+    fused = chip.fusion(heard)((), False)
     frames = fused[None]
     if heard.evidence is not None:
         chance, _ = bars(chip.machine, chip.machine.acoustics(False))

@@ -60,9 +60,17 @@ def test_nothing_depends_on_how_the_chip_powers_up(tmp_path):
     replace(case, jobs=case.jobs[:1]).check(program, keep=tmp_path)
 
 
-def test_a_mismatch_names_the_line_and_the_cycle(tmp_path):
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"damping": 0.06}, r"in frame \d+, line \d+, cycle \d+: close pair \d's evidence"),
+        ({"trust": 2}, r"after frame 13, line \d+, cycle \d+: its score in scan 0"),
+        ({"lively_score": 0.99}, r"line \d+, cycle \d+: its score in scan 1"),
+    ],
+)
+def test_a_mismatch_names_the_frame_the_line_and_the_cycle(changes, message, tmp_path):
     case = CASES["stream"]()
     machine, table = case.setup
-    wrong = replace(case, setup=(replace(machine, damping=0.06), table), jobs=case.jobs[:1])
-    with pytest.raises(CheckFailed, match=r"talker 1 is line \d+ .* in the RTL.* clock cycle \d+"):
+    wrong = replace(case, setup=(replace(machine, **changes), table), jobs=case.jobs[:1])
+    with pytest.raises(CheckFailed, match=message):
         wrong.check(build(case.verilog, "verilator"), keep=tmp_path)
