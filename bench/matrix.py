@@ -15,12 +15,12 @@ import numpy as np
 
 import stochloc
 from stochloc.designs import make_design
-from stochloc.designs.base import Run
 from stochloc.example import example_positions
 from stochloc.golden.arrays import Floats
 from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.golden.room import PAPER_ROOM
-from stochloc.golden.suites import SUITES, Scene, position_errors
+from stochloc.golden.suites import SUITES, Scene
+from stochloc.sweeping import scene_errors
 
 from .common import bench_parser, print_table, speech_clips, suite_scenes
 
@@ -31,12 +31,7 @@ _MACHINES = (("matrix", "model"), ("matrix", "exact"), ("paper", "model"), ("pap
 
 def _errors(name: str, on: str, scenes: Sequence[Scene]) -> Floats:
     """Shape (scenes, 2), in metres."""
-    design, errors = make_design(name, PAPER_ROOM), []
-    for scene in scenes:
-        (result,) = design.locate([scene.audio], Run(on=on, talkers=2))
-        found = [PAPER_ROOM.cells[pick.line] for pick in result.picks]
-        errors.append(position_errors(scene.positions, found))
-    return np.array(errors)
+    return scene_errors(make_design(name, PAPER_ROOM), scenes, on)
 
 
 def _accuracy(scenes: Sequence[Scene]) -> Iterator[Sequence[object]]:

@@ -121,13 +121,14 @@ def sweep(
     return [Point(settings=each, **figures[at]) for at, each in enumerate(combinations)]
 
 
-def scene_errors(design: Design, scenes: Sequence[Scene]) -> Floats:
-    """The bit-true model's mean error in each scene, in metres, told how many talk."""
+def scene_errors(design: Design, scenes: Sequence[Scene], on: str = "model") -> Floats:
+    """Each talker's error in metres, shape (scenes, talkers), with the design told how many."""
     errors = []
     for scene in scenes:
-        (result,) = design.locate([scene_block(design, scene)], Run(talkers=len(scene.positions)))
+        run = Run(on=on, talkers=len(scene.positions))
+        (result,) = design.locate([scene_block(design, scene)], run)
         found = design.candidates[[pick.line for pick in result.picks]]
-        errors.append(position_errors(scene.positions, found).mean())
+        errors.append(position_errors(scene.positions, found))
     return np.array(errors)
 
 
@@ -167,7 +168,7 @@ def _checkpoints(
 
 def _evaluate(study: _Study, at: int, varied: Mapping[str, object]) -> tuple[int, _Figures]:
     design = make_design(study.design, study.room, {**study.settings, **varied})
-    errors = scene_errors(design, study.scenes)
+    errors = scene_errors(design, study.scenes).mean(axis=1)
     blocks = [scene_block(design, scene) for scene in study.scenes[: study.blocks]]
     report = measure(design.hardware(blocks), study.library)
     return at, {
