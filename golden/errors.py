@@ -22,4 +22,4 @@ def require_known(name: str, known: Collection[str], what: str) -> None:
 def require_range(name: str, value: float, low: float, high: float) -> None:
     """Refuse a `value` outside `low`..`high`, ends included."""
     if not (low <= value <= high and math.isfinite(value)):
-        raise InputError(f"{name} must be between {low:g} and {high:g}, not {value}")
+        raise InputError(f"{name} must be between {low:.10g} and {high:.10g}, not {value}")

@@ -17,6 +17,7 @@ from .errors import InputError, require_range
 Point: TypeAlias = tuple[float, float, float]
 
 MAX_MICROPHONES = 16
+MAX_CHANNELS = 1024
 MAX_CELLS = 65_536
 MAX_SIDE = 100.0
 
@@ -63,6 +64,7 @@ class Room:
                 raise InputError(f"{count} microphones but {len(self.channels)} channels")
             if min(self.channels) < 1 or len(set(self.channels)) != count:
                 raise InputError("channels count from 1, and each microphone needs its own")
+            require_range("each channel", max(self.channels), 1, MAX_CHANNELS)
 
     def require_inside(self, position: ArrayLike, what: str) -> None:
         """Refuse a `position` (x, y, z) outside the walls; `what` names it in the message."""

@@ -37,9 +37,9 @@ def parse_settings(kind: type[Any], settings: Mapping[str, object]) -> dict[str,
     for typed, value in settings.items():
         name = typed.strip().lower().replace("-", "_")
         require_known(name, known, "machine parameter")
-        text = str(value).strip()
+        text = str(value).strip().lower()
         try:
-            parsed[name] = _TRUTH[text.lower()] if known[name] is bool else known[name](text)
+            parsed[name] = _TRUTH[text] if known[name] is bool else known[name](text)
         except (KeyError, ValueError):
             raise InputError(f"{name} must be {_KINDS[known[name]]}, not {text!r}") from None
     return parsed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,12 +19,14 @@ from numpy.typing import ArrayLike
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_range
-from stochloc.golden.room import Room
+from stochloc.golden.room import MAX_CHANNELS, Room
 
 from .wav_stream import read_header, read_samples
 
 _CHUNK_SAMPLES = 1 << 14
-_MAX_CHANNELS = 1024
+#: Below these, too little of the speech is left, and positions come out confident and wrong.
+_RATES = (3000, 768_000)
+_UNKNOWN_FRAMES = (1 << 63) - 1
 _HEADER_BYTES = 4096
 _LONGEST_RIFF_BYTES = 1 << 31
 _SPEECH_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aiff", ".aif")
@@ -76,8 +79,8 @@ def open_recording(path: str | PathLike[str], room: Room | None) -> Iterator[Rec
                 hint = "; if it was saved from a pipe, give it on standard input, as `-`"
                 holds_more = file.stat().st_size > _HEADER_BYTES
                 raise InputError(f"{name} reads as zero frames of audio{hint * holds_more}")
-            chunks, rate = _read(sound, name), sound.samplerate
-            yield _recording(name, rate, sound.channels, chunks, room, sound.frames)
+            chunks, frames = _read(sound, name), sound.frames % _UNKNOWN_FRAMES
+            yield _recording(name, sound.samplerate, sound.channels, chunks, room, frames)
 
 
 def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recording:
@@ -85,7 +88,7 @@ def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recordi
     samples = np.asarray(audio)
     if samples.ndim != 2 or samples.dtype.kind not in "fi":
         raise InputError("audio must be signed numbers of shape (samples, channels)")
-    if samples.shape[1] > max(len(samples), _MAX_CHANNELS):
+    if samples.shape[1] > max(len(samples), MAX_CHANNELS):
         raise InputError(f"audio has shape {samples.shape}; transpose it to (samples, channels)")
     scale = 2.0 ** (1 - 8 * samples.itemsize) if samples.dtype.kind == "i" else 1.0
     step = _CHUNK_SAMPLES
@@ -123,7 +126,8 @@ def load_speech(path: str | PathLike[str], rate: int) -> list[Floats]:
     clips = []
     for name in files[:: -(-len(files) // _MAX_CLIPS)]:
         with _open(name) as file:
-            clip = file.read(_MAX_CLIP_SECONDS * file.samplerate, always_2d=True).mean(axis=1)
+            pieces = regroup(_read(file, str(name)), _MAX_CLIP_SECONDS * file.samplerate)
+            clip = next(pieces, np.zeros((0, 1))).mean(axis=1)
             if not (clip.any() and np.isfinite(clip).all()):
                 raise InputError(f"{name} holds no speech")
             clips.append(soxr.resample(clip, file.samplerate, rate))
@@ -148,15 +152,26 @@ def _piped(name: str, stream: BufferedReader, room: Room | None) -> Recording:
     return _recording(name, header.rate, header.channels, read_samples(stream, header), room)
 
 
+class _ForwardFile(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read if it may, which fails on a FLAC that a pipe wrote."""
+
+    def seekable(self) -> bool:
+        return False
+
+
 def _open(path: Path) -> soundfile.SoundFile:
     if not path.exists():
         raise InputError(f"{path}: no such file")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a recording")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path} is empty")
     try:
-        return soundfile.SoundFile(path)
+        return _ForwardFile(os.fsencode(path))
     except (soundfile.LibsndfileError, TypeError):
-        raise InputError(f"{path} is not audio that soundfile can read") from None
+        raise InputError(
+            f"{path} is not audio that soundfile can read; convert it to WAV, with ffmpeg or SoX"
+        ) from None
 
 
 def _read(file: soundfile.SoundFile, name: str) -> Iterator[Floats]:
@@ -188,8 +203,8 @@ def _recording(
     room: Room | None,
     frames: int = 0,
 ) -> Recording:
-    require_range(f"the sample rate of {name}", rate, 1000, 768_000)
-    require_range(f"the number of channels in {name}", channels, 1, _MAX_CHANNELS)
+    require_range(f"the sample rate of {name}", rate, *_RATES)
+    require_range(f"the number of channels in {name}", channels, 1, MAX_CHANNELS)
     columns = _columns(name, channels, room) if room else list(range(channels))
 
     def checked() -> Iterator[Floats]:

@@ -18,6 +18,7 @@ UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _MAX_BYTES = 1 << 20
 _SEPARATORS = ";\t|, "
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d?[.,]\d{3}")
 _AXIS = re.compile(r"(?:(?:mic|pos|position)[ _.]?)?([xyz])(?:[ _]?pos\w*)?(?:[ _/([]+(\w+)\W?)?")
 _COMMENT = re.compile(r"#(?!n/a$|\S+[!?]$)")  # but not a spreadsheet's #N/A or #REF!
 _SUMMARIES = {"total", "sum", "mean", "average"}
@@ -26,6 +27,8 @@ _KIND_COLUMNS = ("kind", "type")
 
 #: The cells of each line that holds any, by line number.
 _Rows: TypeAlias = dict[int, list[str]]
+#: Each microphone's x, y and z as written, by where in the file they stand.
+_Entries: TypeAlias = dict[str, list[str]]
 
 
 def read_small(path: Path) -> bytes:
@@ -37,21 +40,25 @@ def read_small(path: Path) -> bytes:
     return data
 
 
-def read_microphones(path: Path) -> tuple[list[Point], str | None]:
-    """The positions in the file at `path`, and their unit if the file states it."""
+def read_microphones(path: Path, unit: str | None = None) -> tuple[list[Point], str | None]:
+    """The positions in the file at `path`, and their unit: `unit`, or the one the file states."""
     from charset_normalizer import from_bytes  # most rooms name no file
 
     try:
         text = str(from_bytes(read_small(path)).best() or "")
-        points, unit = (_acoular(text), None) if text.lstrip()[:1] == "<" else _table(text)
-        if not points:
+        entries, stated = (_acoular(text), None) if text.lstrip()[:1] == "<" else _table(text)
+        if not entries:
             raise InputError("no positions found; give x, y and z of one microphone on each line")
+        if unit and stated and unit != stated:
+            raise InputError(f"says {stated!r}, but the room file's units is {unit!r}")
+        if (unit or stated) == "mm":
+            _refuse_thousands(entries)
+        return [_point(cells, where) for where, cells in entries.items()], unit or stated
     except (InputError, ElementTree.ParseError, csv.Error) as error:
         raise InputError(f"{path.name}: {error}") from None
-    return points, unit
 
 
-def _acoular(text: str) -> list[Point]:
+def _acoular(text: str) -> _Entries:
     elements = ElementTree.fromstring(text.strip()).iter()
     entries = [
         {key.lower(): _clean(value) for key, value in element.attrib.items()}
@@ -60,13 +67,13 @@ def _acoular(text: str) -> list[Point]:
     ]
     if entries and all("factor" in entry and "x" not in entry for entry in entries):
         raise InputError("this is a calibration file: it holds gains, not positions")
-    return [
-        _point([entry.get(axis, "") for axis in "xyz"], f"<pos> number {number}")
+    return {
+        f"<pos> number {number}": [entry.get(axis, "") for axis in "xyz"]
         for number, entry in enumerate(entries, 1)
-    ]
+    }
 
 
-def _table(text: str) -> tuple[list[Point], str | None]:
+def _table(text: str) -> tuple[_Entries, str | None]:
     lines = dict(enumerate(text.splitlines(), 1))
     # The separator is the one that finds a header or, failing that, the most rows of numbers.
     tables = [_split(lines, separator) for separator in _SEPARATORS]
@@ -116,7 +123,7 @@ def _rows_of_numbers(rows: _Rows) -> int:
     return sum(_numbers(cells) >= 3 for cells in rows.values())
 
 
-def _with_header(header: list[str], rows: _Rows) -> tuple[list[Point], str | None]:
+def _with_header(header: list[str], rows: _Rows) -> tuple[_Entries, str | None]:
     axes = [(match, at) for at, name in enumerate(header) if (match := _AXIS.fullmatch(name))]
     units = {match[2] for match, _ in axes}
     if len(axes) > 3 or len(units) > 1 or not units <= {None, *UNITS}:
@@ -139,17 +146,21 @@ def _with_header(header: list[str], rows: _Rows) -> tuple[list[Point], str | Non
             listed = ", ".join(dict.fromkeys(kinds.values()))
             raise InputError(f"lists {listed}, and none is 'mic'; keep only the microphones' rows")
     order = column(_ORDER_COLUMNS)
-    if order and all(label.isdecimal() for label in order.values()):
+    # Numbers that start again with each array of a room give no order.
+    if order and len({label for label in order.values() if label.isdecimal()}) == len(rows):
         rows = dict(sorted(rows.items(), key=lambda row: float(order[row[0]])))
-    points = [_point([cells[at] for at in columns], f"line {n}") for n, cells in rows.items()]
-    return points, units.pop()
+    return {f"line {n}": [cells[at] for at in columns] for n, cells in rows.items()}, units.pop()
 
 
-def _without_header(rows: _Rows) -> list[Point]:
+def _without_header(rows: _Rows) -> _Entries:
     """Each row is x, y, z, perhaps after a name or a running number. Titles may come first."""
     first = next((number for number, cells in rows.items() if _numbers(cells) >= 2), None)
     if first is None:
-        return []
+        return {}
+    above = next((rows[number] for number in reversed(rows) if number < first), [])
+    names = [match[1] if (match := _AXIS.fullmatch(cell)) else "" for cell in above]
+    if len(names) == len(rows[first]) and {"x", "y"} <= set(names) and names[-3:-1] != ["x", "y"]:
+        raise InputError("the header names x and y but no z; add each microphone's height")
     rows = {number: cells for number, cells in rows.items() if number >= first}
     used = sorted({at for cells in rows.values() for at, cell in enumerate(cells) if cell})
     rows = {number: [cells[at] for at in used if at < len(cells)] for number, cells in rows.items()}
@@ -157,12 +168,21 @@ def _without_header(rows: _Rows) -> list[Point]:
     counting = any(labels == [str(n + at) for n in range(len(labels))] for at in (0, 1))
     skip = len(rows[first]) > 3 and (counting or not _numbers(labels))
     for number, cells in rows.items():
-        if len(cells) - skip != 3:
+        if len(cells) - skip != 3 or labels == list("xyz"):
             raise InputError(
                 f"line {number} is not x, y, z; give one microphone on each line,"
                 " or a header that names the columns x, y and z"
             )
-    return [_point(cells[skip:], f"line {number}") for number, cells in rows.items()]
+    return {f"line {number}": cells[skip:] for number, cells in rows.items()}
+
+
+def _refuse_thousands(entries: _Entries) -> None:
+    """In millimetres, 3,100 and 3.100 are 3.1 m, unless another number shows the mark's meaning."""
+    marked = [(at, cell) for at, row in entries.items() for cell in row if {*".,"} & {*cell}]
+    if marked and all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
+        where, cell = marked[0]
+        whole, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".") + "0"
+        raise InputError(f"{where}: {cell} mm is ambiguous; write {whole}, or {decimal}")
 
 
 def _point(cells: list[str], where: str) -> Point:

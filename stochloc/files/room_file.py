@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -36,21 +38,36 @@ def source_files(path: Path) -> list[Path]:
     """The room file at `path`, and the microphone file that it names."""
     with _sections(path) as sections:
         positions = sections["microphones"].get("positions")
-        return [path, path.parent / positions] if isinstance(positions, str) else [path]
+        return [path, _named(path.parent, positions)] if isinstance(positions, str) else [path]
+
+
+def _named(folder: Path, name: str) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111, as Path's raises on an unknown user
 
 
 @contextmanager
 def _sections(file: Path) -> Iterator[dict[str, dict[str, Any]]]:
     """The file's tables by name. Whatever goes wrong while they are in use names the file."""
     try:
-        document = _table(tomllib.loads(read_small(file).decode("utf-8-sig")), _KEYS, "the file")
+        document = _table(_parse(read_small(file).decode("utf-8-sig")), _KEYS, "the file")
         yield {name: _table(document.get(name, {}), _KEYS[name], f"[{name}]") for name in _KEYS}
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{file}: not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, InputError) as error:
+    except ValueError as error:
         raise InputError(f"{file}: {error}") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        if not (at := re.search(r"line (\d+), column (\d+)", str(error))):
+            raise
+        found = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:20]
+        hint = '; write values like 0.5, [1, 2, 3] or "mics.csv"' * ("Invalid value" in str(error))
+        raise InputError(f"{error}, at {found!r}{hint}") from None
 
 
 def _room(sections: dict[str, dict[str, Any]], folder: Path) -> Room:
@@ -79,10 +96,7 @@ def _microphones(table: dict[str, Any], size: Point, folder: Path) -> tuple[Poin
     positions, use = table.get("positions"), _whole_numbers(table, "use")
     units = str(table["units"]).lower() if "units" in table else None
     if isinstance(positions, str):
-        points, stated = read_microphones(folder / positions)
-        if units and stated and units != stated:
-            raise InputError(f"units is {units!r}, but {positions} says {stated!r}")
-        units = units or stated
+        points, units = read_microphones(_named(folder, positions), units)
     elif isinstance(positions, list) and positions:
         points = [_point(point, "a microphone") for point in positions]
     else:

@@ -119,6 +119,15 @@ def test_bad_files(from_file, data, cause):
         from_file(data)
 
 
+def test_a_flac_that_states_no_length_is_read_to_its_end(from_file, tmp_path):
+    flac = bytearray(encoded(kind="FLAC"))
+    flac[22:26] = bytes(4)
+    np.testing.assert_array_equal(from_file(flac), AUDIO)
+    assert [len(clip) for clip in load_speech(tmp_path, 8000)] == [len(AUDIO)]
+    with open_recording(tmp_path / "a b.wav", None) as recording:
+        assert recording.seconds is None
+
+
 def test_channels_choose_and_order(from_file):
     room = Room(size=(3, 3, 3), microphones=((1, 1, 1), (2, 1, 1)), channels=(4, 2))
     np.testing.assert_array_equal(from_file(encoded(kind="FLAC"), room), AUDIO[:, [3, 1]])
@@ -131,6 +140,8 @@ def test_arrays_are_scaled_and_checked():
     np.testing.assert_array_equal(next(recording.chunks), AUDIO)
     with pytest.raises(InputError, match="transpose"):
         array_recording(AUDIO.T, 8000, PAPER_ROOM)
+    with pytest.raises(InputError, match="sample rate"):
+        array_recording(AUDIO, 2000, PAPER_ROOM)
 
 
 def test_resampling_keeps_the_length_and_adds_no_delay():
