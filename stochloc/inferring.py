@@ -14,11 +14,14 @@ from .designs.base import Run
 from .designs.matrix import run_matrix
 from .golden.arrays import Floats
 from .golden.errors import InputError, require_known
-from .golden.matrix.parameters import MatrixParameters
+from .golden.matrix.parameters import HOST, PAPER, MatrixParameters
 from .golden.settings import parse_settings
 
 #: The defaults of `matrix` are tuned to speech. Unknown evidences get long, whole streams.
-_DEFAULTS: dict[str, Any] = {"cycles": 1024, "early_end": False}
+_PRESETS: dict[str, Mapping[str, Any]] = {
+    "matrix": {"cycles": 1024, "early_end": False},
+    "paper": PAPER,
+}
 _MAX_EVIDENCES = 1 << 30
 
 
@@ -39,6 +42,7 @@ class Inference:
 def infer(
     evidences: ArrayLike,
     *,
+    design: str = "matrix",
     on: str = "model",
     settings: Mapping[str, object] | None = None,
     scale: bool = False,
@@ -46,14 +50,15 @@ def infer(
     """Run probabilities of shape (frames, lines, columns) as one block.
 
     `scale` divides each column of each frame by its largest evidence. That leaves the posterior
-    as it is, and keeps a long product from starving the counters.
+    as it is, and keeps a long product from starving the counters. They may then exceed 1.
     """
-    return infer_run(np.asarray(evidences), Run(on=on), settings or {}, scale=scale)
+    return infer_run(np.asarray(evidences), design, Run(on=on), settings or {}, scale=scale)
 
 
 def infer_run(
-    evidences: NDArray[Any], run: Run, settings: Mapping[str, object], *, scale: bool
+    evidences: NDArray[Any], design: str, run: Run, settings: Mapping[str, object], *, scale: bool
 ) -> Inference:
+    require_known(design, _PRESETS, "design")
     require_known(run.on, BACK_ENDS, "back end")
     if evidences.ndim != 3 or not evidences.size or evidences.dtype.kind not in "fiub":
         raise InputError(
@@ -63,15 +68,19 @@ def infer_run(
     if evidences.size > _MAX_EVIDENCES:
         raise InputError(f"{evidences.size:,} evidences is over the limit of {_MAX_EVIDENCES:,}")
     frames, lines, columns = evidences.shape
-    given = _DEFAULTS | parse_settings(MatrixParameters, settings)
+    given = parse_settings(MatrixParameters, settings)
+    if unused := [name for name in given if name in HOST]:
+        raise InputError(f"{unused[0]} is a setting for sound, and does nothing to given evidences")
     if given.setdefault("frames", frames) != frames:
         raise InputError(f"frames is set by the evidences, which have {frames}")
-    machine = MatrixParameters(lines=lines, columns=columns, **given)
+    machine = MatrixParameters(lines=lines, columns=columns, **{**_PRESETS[design], **given})
     for number, frame in enumerate(evidences):
-        for line, column in np.argwhere(~((frame >= 0) & (frame <= 1)))[:1]:
+        valid = (frame >= 0) & (np.isfinite(frame) if scale else frame <= 1)
+        for line, column in np.argwhere(~valid)[:1]:
+            hint = "; --scale takes likelihoods" if 1 < frame[line, column] < np.inf else ""
             raise InputError(
                 f"evidence {frame[line, column]} at frame {number}, line {line}, column {column} "
-                "is not a probability from 0 to 1"
+                f"is not a probability from 0 to 1{hint}"
             )
     (result,) = run_matrix(machine, [_logs(evidences, scale)], run)
     return Inference(result.arrays, result.cycles)

@@ -23,11 +23,11 @@ def tally(machine: MatrixParameters, frames: Sequence[Frame]) -> Floats:
 
 
 def pick_peaks(
-    machine: MatrixParameters, totals: Floats, cells: Floats, talkers: int | None
+    machine: MatrixParameters, totals: Floats, places: Floats, talkers: int | None
 ) -> tuple[Pick, ...]:
     """The `talkers` highest peaks, or all those above the threshold; a peak needs a vote.
 
-    Each peak silences the cells within `peak_radius` before the next is taken.
+    Each peak silences the lines whose `places` are within `peak_radius` before the next is taken.
     """
     scores = totals / machine.full_total
     floor = 0.0 if talkers else max(machine.threshold * scores.max(), _FAINTEST)
@@ -35,5 +35,5 @@ def pick_peaks(
     while len(picks) < (talkers or _MOST_COUNTED) and scores.max() > floor:
         line = int(scores.argmax())
         picks.append(Pick(line, float(scores[line])))
-        scores[np.linalg.norm(cells - cells[line], axis=1) <= machine.peak_radius] = 0
+        scores[np.linalg.norm(places - places[line], axis=1) <= machine.peak_radius] = 0
     return tuple(picks)

@@ -28,7 +28,8 @@ PAPER: Mapping[str, Any] = {
     "peak_radius": 0.0,
     "threshold": 0.3,
 }
-_HOST = (
+#: The settings that the chip knows nothing of.
+HOST = (
     *("sample_rate", "frame_samples", "sample_bits", "delay_steps", "pre_emphasis"),
     *("sigma", "sharpness", "floor_gate", "peak_radius", "threshold"),
 )
@@ -94,7 +95,7 @@ class MatrixParameters:
     @property
     def chip(self) -> MatrixParameters:
         """The same with the host's settings at their defaults: equal chips compare equal."""
-        return replace(self, **{name: getattr(MatrixParameters, name) for name in _HOST})
+        return replace(self, **{name: getattr(MatrixParameters, name) for name in HOST})
 
     @property
     def block_samples(self) -> int:

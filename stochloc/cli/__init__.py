@@ -7,6 +7,8 @@ command in hand is imported, and it imports the heavy libraries inside `run`.
 from __future__ import annotations
 
 import argparse
+import errno
+import io
 import os
 import signal
 import sys
@@ -39,15 +41,29 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    name, *arguments = argv or [""]
+    if name not in COMMANDS:
+        _overview(argv)
+    module = import_module(f"{__name__}.{name}")
+    parser = _Parser(prog=f"stochloc {name}", description=COMMANDS[name])
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
+    # Files may stand on both sides of an option, but that way of parsing loses a `--`.
+    parse = parser.parse_args if "--" in arguments else parser.parse_intermixed_args
+    return parse(arguments)
+
+
+def _overview(argv: Sequence[str]) -> NoReturn:
+    """Answer a line that names no command: with the help, the version or an error."""
+    from importlib.metadata import version
+
     parser = _Parser(prog="stochloc", description="Locate talkers with a stochastic machine.")
+    parser.add_argument("--version", action="version", version=f"stochloc {version('stochloc')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if name in argv[:1]:
-            module = import_module(f"{__name__}.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
-    return parser.parse_args(argv)
+        commands.add_parser(name, help=summary)
+    parser.parse_args(argv)
+    parser.error("the command comes first")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -64,6 +80,8 @@ def guarded(command: Callable[[], None]) -> int:
     """Run `command` with progress shown. Bad input gives 2; a failed check or tool gives 1."""
     # As an exception, a kill unwinds like Ctrl-C: tools stop and half-written outputs go.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with showing_progress():
             command()
@@ -75,7 +93,10 @@ def guarded(command: Callable[[], None]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, 2)
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        return _fail(cause, 1 if error.errno == errno.ENOSPC else 2)
+    except MemoryError:
+        return _fail("out of memory", 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     return 0

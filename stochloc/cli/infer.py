@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("evidence", type=Path, metavar="EVIDENCE.npy", help="frames x lines x columns, from 0 to 1")
     add("--scale", action="store_true", help="divide each column by its largest evidence")
+    add("--design", type=str.lower, choices=("matrix", "paper"), default="matrix")
     add_settings(parser)
     add_run(parser)
 
@@ -28,20 +29,23 @@ def run(args: argparse.Namespace) -> None:
     from stochloc.golden.errors import InputError
     from stochloc.inferring import infer_run
 
+    if args.evidence.is_fifo():
+        raise InputError("the evidences must be in a file, not a pipe")
     try:
         evidences = np.lib.format.open_memmap(args.evidence, "r")
     except (ValueError, EOFError):
         raise InputError(f"{args.evidence} is not an array saved by numpy.save") from None
     with ExitStack() as stack:
-        inputs = [args.evidence]
-        dump = args.dump and stack.enter_context(staged_file(args.dump, inputs))
-        result = infer_run(evidences, run_from(args, inputs), dict(args.set), scale=args.scale)
+        job = run_from(args, [args.evidence])
+        dump = args.dump and stack.enter_context(staged_file(args.dump))
+        result = infer_run(evidences, args.design, job, dict(args.set), scale=args.scale)
         if dump:
             with dump.open("wb") as file:
                 np.savez_compressed(file, allow_pickle=False, **result.arrays)
     votes, fused = result.arrays["votes"], result.arrays["fused"]
     if starved := int(np.sum(votes < 0)):
-        log.warning("%d of %d frames cast no vote; try --scale or more cycles", starved, len(votes))
+        advice = "more cycles, or --on exact" if args.scale else "--scale, or more cycles"
+        log.warning("%d of %d frames cast no vote; try %s", starved, len(votes), advice)
     if args.json:
         record = {
             "file": str(args.evidence),

@@ -41,8 +41,6 @@ def run(args: argparse.Namespace) -> None:
 
     if len(args.recordings) > 1 and (args.plot or args.dump or args.waves):
         raise InputError("--plot, --dump and --waves take one recording at a time")
-    if args.plot and args.dump and args.plot.resolve() == args.dump.resolve():
-        raise InputError("--plot and --dump name the same file")
     design, cycles = design_from(args), 0
     inputs = [*map(Path, args.recordings), *room_files(args)]
     job = replace(run_from(args, inputs), talkers=args.talkers, detail=bool(args.dump or args.plot))

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from stochloc.eda.progress import log
     from stochloc.example import example_recording
     from stochloc.files.audio import open_recording
     from stochloc.files.output import staged_folder
@@ -39,3 +40,6 @@ def run(args: argparse.Namespace) -> None:
         design.write_rtl(scratch, (block for block, _ in blocks))
         names = sorted(path.name for path in scratch.iterdir())
     show(f"wrote {args.output}: {', '.join(names)}")
+    others = (path.name for kind in ("*.v", "block[0-9]*") for path in args.output.glob(kind))
+    if stale := sorted(set(others) - set(names)):
+        log.warning("%s also holds %s, which this run did not write", args.output, ", ".join(stale))

@@ -26,9 +26,14 @@ def add_run(parser: argparse.ArgumentParser) -> None:
 def run_from(args: argparse.Namespace, inputs: Sequence[Path]) -> Run:
     """The run that `args` ask for. Its trace and logs are kept even if it finds a mismatch."""
     from stochloc.designs.base import Run
+    from stochloc.files.output import refuse_overwrite, require_writable
 
+    if args.dump:
+        refuse_overwrite([args.dump], inputs)
+        # Or `--dump talk.wav`, with the dump's name forgotten, would replace the recording.
+        if args.dump.suffix.lower() != ".npz":
+            raise InputError(f"--dump writes a .npz file, not {args.dump}")
     if args.waves or args.keep:
-        from stochloc.files.output import refuse_overwrite
         from stochloc.sim.session import KEPT
         from stochloc.sim.waves import layout_files
 
@@ -39,4 +44,6 @@ def run_from(args: argparse.Namespace, inputs: Sequence[Path]) -> Run:
         traces = [args.waves, *layout_files(args.waves)] if args.waves else []
         logs = [args.keep / name for name in KEPT] if args.keep else []
         refuse_overwrite(traces + logs, inputs)
+        for file in traces + logs:
+            require_writable(file.parent)
     return Run(on=args.on, detail=bool(args.dump), waves=args.waves, keep=args.keep)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import glob
 from pathlib import Path
 
 from .options import add_room, position, room_files, room_from
@@ -31,14 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from stochloc.files.audio import load_speech
-    from stochloc.files.truth import truth_file, write_scene
+    from stochloc.files.truth import require_scene_file, truth_file, write_scene
     from stochloc.golden.errors import require_range
     from stochloc.simulating import RATES, scene
 
     room, inputs = room_from(args), room_files(args)
     require_range("the sample rate", args.rate, *RATES)
+    require_scene_file(args.output, room)
     if args.speech:
-        inputs += [args.speech, *args.speech.rglob(args.output.name)]
+        inputs += [args.speech, *args.speech.rglob(glob.escape(args.output.name))]
     made = scene(
         args.at,
         room=room,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from stochloc.golden.matrix.planes import pack_columns
 from stochloc.golden.matrix.results import Frame
 from stochloc.golden.results import BlockResult
 from stochloc.golden.room import Room
+from stochloc.tracking.places import gives_directions, places_for
 
 from .base import Design, Run
 
@@ -43,9 +45,15 @@ class MatrixDesign(Design):
     def pairs(self) -> Sequence[tuple[int, int]]:
         return [(0, other) for other in range(1, len(self.room.microphones))]
 
+    @cached_property
+    def _places(self) -> Floats:
+        """Each cell's place, which it shares with the cells that the array cannot tell from it."""
+        places = places_for(self.room, tuple(self.pairs), gives_directions(self))
+        return np.array([places.place_of(cell) for cell in self.room.cells])
+
     def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
         for result in run_matrix(self.machine, self._evidence.blocks(blocks), run):
-            picks = pick_peaks(self.machine, result.arrays["fused"], self.room.cells, run.talkers)
+            picks = pick_peaks(self.machine, result.arrays["fused"], self._places, run.talkers)
             yield BlockResult(
                 picks=picks, cycles=result.cycles, arrays=result.arrays if run.detail else {}
             )

@@ -19,16 +19,21 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise InputError(f"{output} is an input; choose another output")
 
 
-@contextmanager
-def staged_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `folder` if the block ends without error."""
-    folder = folder.resolve()
+def require_writable(folder: Path) -> Path:
+    """Refuse a `folder` that cannot be made or written in. Gives the part of it that exists."""
     anchor = next(parent for parent in (folder, *folder.parents) if parent.exists())
     if not anchor.is_dir():
         raise InputError(f"{anchor} is a file, not a folder")
     if not os.access(anchor, os.W_OK):
         raise InputError(f"cannot write in {anchor}")
-    with tempfile.TemporaryDirectory(prefix=".stochloc-", dir=anchor) as scratch:
+    return anchor
+
+
+@contextmanager
+def staged_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` if the block ends without error."""
+    folder = folder.resolve()
+    with tempfile.TemporaryDirectory(prefix=".stochloc-", dir=require_writable(folder)) as scratch:
         yield Path(scratch)
         moves = {
             source: folder / source.relative_to(scratch)

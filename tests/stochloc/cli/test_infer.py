@@ -28,6 +28,18 @@ def test_every_back_end_finds_the_likeliest_line(cli, evidences, tmp_path):
 def test_scaling_feeds_starved_counters(evidences):
     assert stochloc.infer(evidences / 50).line is None
     assert stochloc.infer(evidences / 50, scale=True).line == 4
+    assert stochloc.infer(evidences * 50, scale=True).line == 4
+
+
+def test_the_papers_votes_weigh_one(cli, evidences, tmp_path):
+    np.save(tmp_path / "e.npy", evidences)
+    out = cli("infer", tmp_path / "e.npy", "--design", "paper", "--json")[1]
+    assert json.loads(out)["weights"] == [1, 1, 1]
+
+
+def test_a_setting_that_would_do_nothing_is_refused(evidences):
+    with pytest.raises(stochloc.InputError, match="sigma"):
+        stochloc.infer(evidences, settings={"sigma": 0.1})
 
 
 def test_a_dumped_block_runs_again_to_the_same_counts():

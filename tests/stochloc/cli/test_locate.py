@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 import soundfile
 
 import stochloc
+from stochloc.example import example_recording
 
 SMALL_ROOM = Path(__file__).parents[3] / "examples" / "small-room.toml"
 MATRIX = ("--design", "matrix")
@@ -89,7 +92,9 @@ def test_the_rtl_says_what_the_model_says(cli, tmp_path):
         (["--waves", "t.vcd"], "need --on"),
         (["--plot", "picture"], "must end in"),
         (["a.wav", "b.wav", "--dump", "d.npz"], "one recording"),
-        (["--plot", "a.png", "--dump", "a.png"], "same file"),
+        (["--plot", "a.png", "--dump", "a.png"], "writes a .npz"),
+        (["--dump", "talk.wav"], "writes a .npz"),
+        (["--on", "icarus", "--keep", SMALL_ROOM / "logs"], "is a file, not a folder"),
         (["missing.wav"], "no such file"),
     ],
 )
@@ -103,6 +108,30 @@ def test_the_recording_is_never_overwritten(refused, wav):
     before = wav.read_bytes()
     assert "is an input" in refused("locate", wav, "--dump", wav)
     assert wav.read_bytes() == before
+
+
+def test_files_may_surround_an_option_and_have_any_name(cli, wav, monkeypatch):
+    monkeypatch.chdir(wav.parent)
+    odd = wav.rename(os.fsdecode(b"-caf\xe9.wav"))
+    out = cli("locate", odd.absolute(), "--json", odd.absolute(), *MATRIX)[1]
+    assert len(records(out)) == 8
+    assert cli("locate", *MATRIX, "--", odd)[1].startswith(r"-caf\udce9.wav, on the matrix")
+
+
+def test_the_matrix_takes_cells_in_one_direction_for_one_talker():
+    microphones = ((1.9, 0.1, 1.2), (2.1, 0.1, 1.2))
+    room = stochloc.Room(size=(4, 3, 2.5), microphones=microphones, cell=0.25)
+    recording, truth = example_recording(room)
+    (block,) = stochloc.locate(*recording.chunks, recording.rate, room=room, design="matrix")
+    x, y, _ = (truth - room.centre).T
+    azimuths = sorted(np.degrees(np.arctan2(y, x)) % 360)
+    assert sorted(talker.azimuth for talker in block.talkers) == pytest.approx(azimuths, abs=6)
+
+
+def test_the_version(cli, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        cli("--version")
+    assert capsys.readouterr().out == f"stochloc {version('stochloc')}\n"
 
 
 @pytest.mark.parametrize("command", ["", *stochloc.cli.COMMANDS])

@@ -59,3 +59,9 @@ def test_the_memories_drive_a_plain_verilog_bench(folder):
     icarus.sibling("vvp").run(["bench"], log_file=log)
     assert "4 votes, 0 wrong" in log.read_text()
     assert any(int(word, 16) for word in (folder / "block0" / "totals.hex").read_text().split())
+
+
+def test_vectors_of_an_earlier_run_are_named(cli, tmp_path):
+    (tmp_path / "block3").mkdir()
+    status, _, err = cli("rtl", "--design", "matrix", "--room", SMALL_ROOM, "-o", tmp_path)
+    assert (status, "also holds block3, which" in err) == (0, True)

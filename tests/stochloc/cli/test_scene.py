@@ -28,13 +28,19 @@ def test_microphones_land_on_their_channels(cli, tmp_path):
 
 
 def test_nothing_of_the_users_is_overwritten(refused, tmp_path):
-    speech = tmp_path / "speech.flac"
+    speech = tmp_path / "speech[1].flac"
     speech.write_bytes((DATA / "john.flac").read_bytes())
     assert "is an input" in refused("scene", "-o", speech, "--speech", tmp_path)
     (tmp_path / "a.json").write_text("{}")
     assert "a.json" in refused("scene", "-o", tmp_path / "a.wav")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.json", "speech.flac"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.json", speech.name]
 
 
 def test_a_talker_outside_the_room_is_refused(refused, tmp_path):
     assert "outside" in refused("scene", "-o", tmp_path / "a.wav", "--at", "7,1")
+
+
+def test_another_scenes_positions_are_not_replaced(cli, refused, tmp_path):
+    for _ in range(2):
+        assert cli("scene", "-o", tmp_path / "a.wav", "--seconds", 0.2)[0] == 0
+    assert "belongs to" in refused("scene", "-o", tmp_path / "a.flac")
