@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 
@@ -83,3 +84,21 @@ def test_without_apt_it_says_how_to_get_a_library(monkeypatch, tmp_path):
     monkeypatch.setattr(library, "_INSTALLED", tmp_path / "osu018_stdcells.lib")
     with pytest.raises(ToolError, match=r"qflow-tech-osu018.*--liberty"):
         load_library()
+
+
+def test_with_no_package_lists_it_fetches_private_ones(monkeypatch, tmp_path):
+    scripts = {
+        "apt-get": """
+            [ "$1" = -o ] || exit 100
+            lists=${2#Dir::State::Lists=}
+            if [ "$5" = update ]; then : > "$lists/partial/seen"
+            else [ -e "$lists/partial/seen" ] && echo cells > "$6.deb"; fi""",
+        "dpkg-deb": 'cp "$2" "$3/absent.lib"',
+    }
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("STOCHLOC_CACHE", str(tmp_path / "a cache"))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setattr(library, "_INSTALLED", Path("/absent.lib"))
+    assert library.osu018_file().read_text() == "cells\n"
