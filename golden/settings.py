@@ -29,13 +29,17 @@ def check_ranges(parameters: Any) -> None:
             require_range(field.name, getattr(parameters, field.name), low, high)
 
 
+def setting_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
+
+
 def parse_settings(kind: type[Any], settings: Mapping[str, object]) -> dict[str, Any]:
     """Convert `settings`, typed or as text, to keyword arguments for the dataclass `kind`."""
     hints = typing.get_type_hints(kind)
     known = {f.name: hints[f.name] for f in dataclasses.fields(kind) if "range" in f.metadata}
     parsed = {}
     for typed, value in settings.items():
-        name = typed.strip().lower().replace("-", "_")
+        name = setting_name(typed)
         require_known(name, known, "machine parameter")
         text = str(value).strip().lower()
         try:

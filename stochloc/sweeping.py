@@ -141,8 +141,8 @@ def scene_block(design: Design, scene: Scene) -> Floats:
 
 
 def _combinations(vary: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
-    if not vary or not all(len(values) for values in vary.values()):
-        raise InputError("name a parameter to vary, and at least one value for it")
+    if not vary or any(isinstance(values, str) or not len(values) for values in vary.values()):
+        raise InputError("name a parameter to vary, and list at least one value for it")
     choices = [list(dict.fromkeys(values)) for values in vary.values()]
     require_range("the number of combinations", math.prod(map(len, choices)), 1, MAX_POINTS)
     return [dict(zip(vary, values, strict=True)) for values in itertools.product(*choices)]
@@ -196,12 +196,16 @@ def _on_cluster(
 ) -> Iterator[tuple[int, _Figures]]:
     try:
         from distributed import Client, as_completed
+        from distributed.comm import get_address_host_port
     except ModuleNotFoundError:
         raise ToolError("a cluster needs Dask: pip install '.[cluster]' in the checkout") from None
     try:
+        get_address_host_port(scheduler)  # a client given a malformed address cannot be closed
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
-        raise InputError(f"no Dask scheduler answers at {scheduler}") from None
+        raise InputError(
+            f"no Dask scheduler answers at {scheduler}; give tcp://HOST:PORT"
+        ) from None
     with client:
         shared = client.scatter(study, hash=False)
         futures = [client.submit(_evaluate, shared, *p, pure=False) for p in waiting.items()]

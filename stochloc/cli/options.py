@@ -26,10 +26,12 @@ def position(text: str) -> tuple[float, ...]:
 
 def assignment(text: str) -> tuple[str, str]:
     """An argparse type for `KEY=VALUE`."""
+    from stochloc.golden.settings import setting_name
+
     key, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
-    return key, value
+    return setting_name(key), value
 
 
 def add_room(parser: argparse.ArgumentParser) -> None:

@@ -16,6 +16,7 @@ import numpy as np
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_known, require_range
 from stochloc.golden.room import MAX_MICROPHONES, MAX_SIDE, Point, Room
+from stochloc.golden.settings import setting_name
 
 from .microphones import UNITS, read_microphones, read_small
 
@@ -144,7 +145,7 @@ def _place(points: Floats, table: dict[str, Any], size: Point) -> Floats:
 def _table(value: object, keys: Collection[str], where: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{where} must be a table")
-    table = {key.lower().replace("-", "_"): item for key, item in value.items()}
+    table = {setting_name(key): item for key, item in value.items()}
     if len(table) < len(value):
         raise InputError(f"{where} gives a key twice, in different spellings")
     for key in table:

@@ -102,7 +102,7 @@ def sweep(cli, room, tmp_path):
 
 
 def test_a_sweep_tries_every_combination(sweep, tmp_path):
-    rows = sweep("--vary", "early_end=on,off", "--vary", "sharpness=1, 12", "--jobs", 1)
+    rows = sweep("--vary", "early_end=on,off", "--vary", "Sharpness=1, 12", "--jobs", 1)
     points = {(row["early_end"], row["sharpness"]): row for row in rows}
     assert list(points) == [("on", "1"), ("on", "12"), ("off", "1"), ("off", "12")]
     early, full = points["on", "12"], points["off", "12"]
@@ -152,6 +152,7 @@ def test_local_cores_and_a_cluster_give_the_same_table(sweep, tmp_path):
         (["--vary", "cycels=8,16"], "did you mean 'cycles'"),
         (["--vary", "cycles=8,many"], "whole number"),
         (["--vary", "cycles="], "at least one value"),
+        (["--vary", "cycles=8", "--scheduler", "127.0.0.1"], "HOST:PORT"),
         (["--vary", "cycles=8", "--suite", "center"], "did you mean 'centres'"),
     ],
 )
