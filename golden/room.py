@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import TypeAlias
 
@@ -20,6 +21,13 @@ MAX_MICROPHONES = 16
 MAX_CHANNELS = 1024
 MAX_CELLS = 65_536
 MAX_SIDE = 100.0
+
+
+def _point(value: ArrayLike, what: str) -> Point:
+    if np.shape(value) != (3,):
+        raise InputError(f"{what} must be (x, y, z), not of shape {np.shape(value)}")
+    x, y, z = np.asarray(value, float).tolist()
+    return x, y, z
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +48,12 @@ class Room:
     machine: Mapping[str, Mapping[str, object]] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
+        # Lists and arrays become tuples, so that rooms compare and hash.
+        normal = partial(object.__setattr__, self)
+        normal("size", _point(self.size, "size"))
+        normal("microphones", tuple(_point(each, "each microphone") for each in self.microphones))
+        if self.channels is not None:
+            normal("channels", tuple(map(operator.index, self.channels)))
         for side in self.size:
             require_range("each side of the room, in metres,", side, 0.1, MAX_SIDE)
         require_range("the grid's cell, in metres,", self.cell, 0.01, min(self.size[:2]))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from .files.audio import Recording, load_speech
 from .golden.arrays import Floats
+from .golden.errors import InputError
 from .golden.room import Room
 from .golden.suites import SAMPLE_RATE, SUITES
 
@@ -17,6 +19,15 @@ DATA = Path(__file__).with_name("data")
 def voices(rate: int) -> list[Floats]:
     """Five seconds each of a man and a woman, made with Piper's public-domain voices."""
     return load_speech(DATA, rate)
+
+
+def clips_or_voices(speech: Sequence[Floats] | None, rate: int) -> Sequence[Floats]:
+    """A caller's `speech`, or the bundled voices if there is none."""
+    if speech is None:
+        return voices(rate)
+    if not len(speech) or any(np.ndim(clip) != 1 or not len(clip) for clip in speech):
+        raise InputError("speech must be a list of mono clips, each of shape (samples,)")
+    return speech
 
 
 def example_positions(room: Room) -> Floats:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .example import voices
+from .example import clips_or_voices
 from .golden.arrays import Floats
 from .golden.errors import require_range
 from .golden.room import PAPER_ROOM, Room
@@ -43,7 +43,7 @@ def scene(
     require_range("the seed", seed, 0, 1 << 63)
     placed = [room.place(point, f"talker {n}") for n, point in enumerate(positions, 1)]
     return Suite(on_centres=True, snr_db=snr_db, rt60=rt60).scene(
-        voices(rate) if speech is None else speech,
+        clips_or_voices(speech, rate),
         seed,
         room=room,
         levels_db=[0.0] * (len(placed) or 2),

@@ -19,7 +19,7 @@ from .designs import DEFAULT_DESIGN, make_design
 from .designs.base import Design, Run
 from .eda.errors import ToolError
 from .eda.progress import log
-from .example import voices
+from .example import clips_or_voices
 from .files.audio import array_recording
 from .files.output import staged_file
 from .golden.arrays import Floats
@@ -97,7 +97,7 @@ def sweep(
     combinations = _combinations(vary)
     for combination in combinations:
         make_design(design, room, {**(settings or {}), **combination})
-    library, clips = load_library(liberty), voices(SAMPLE_RATE) if speech is None else speech
+    library, clips = load_library(liberty), clips_or_voices(speech, SAMPLE_RATE)
     log.info("simulating %d scenes", scenes)
     study = _Study(
         design=design,

@@ -88,6 +88,8 @@ def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recordi
     samples = np.asarray(audio)
     if samples.ndim != 2 or samples.dtype.kind not in "fi":
         raise InputError("audio must be signed numbers of shape (samples, channels)")
+    if samples.dtype.kind == "i" and samples.itemsize > 4:
+        raise InputError("64-bit integers have no known full scale; give floats, int16 or int32")
     if samples.shape[1] > max(len(samples), MAX_CHANNELS):
         raise InputError(f"audio has shape {samples.shape}; transpose it to (samples, channels)")
     scale = 2.0 ** (1 - 8 * samples.itemsize) if samples.dtype.kind == "i" else 1.0

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stochloc import PAPER_ROOM, InputError
+from stochloc import PAPER_ROOM, InputError, Room
 
 
 def test_cells_run_along_y_first():
@@ -31,3 +31,10 @@ def test_distances_count_height():
 def test_an_impossible_room_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):
         replace(PAPER_ROOM, **change)
+
+
+def test_lists_and_arrays_make_the_same_room():
+    room = Room(size=[6.4, 6.4, 3], microphones=np.array(PAPER_ROOM.microphones))
+    assert {room} == {PAPER_ROOM}
+    with pytest.raises(InputError, match="each microphone must be"):
+        Room(size=room.size, microphones=np.transpose(room.microphones))

@@ -1,8 +1,10 @@
 import json
 
 import numpy as np
+import pytest
 import soundfile
 
+import stochloc
 from stochloc.example import DATA
 
 
@@ -44,3 +46,9 @@ def test_another_scenes_positions_are_not_replaced(cli, refused, tmp_path):
     for _ in range(2):
         assert cli("scene", "-o", tmp_path / "a.wav", "--seconds", 0.2)[0] == 0
     assert "belongs to" in refused("scene", "-o", tmp_path / "a.flac")
+
+
+@pytest.mark.parametrize("speech", [[], np.ones(800), [np.ones((800, 2))]])
+def test_speech_from_python_must_be_mono_clips(speech):
+    with pytest.raises(stochloc.InputError, match="mono clips"):
+        stochloc.scene(speech=speech)

@@ -140,6 +140,8 @@ def test_arrays_are_scaled_and_checked():
     np.testing.assert_array_equal(next(recording.chunks), AUDIO)
     with pytest.raises(InputError, match="transpose"):
         array_recording(AUDIO.T, 8000, PAPER_ROOM)
+    with pytest.raises(InputError, match="full scale"):
+        array_recording((AUDIO * 2**15).astype(np.int64), 8000, PAPER_ROOM)
     with pytest.raises(InputError, match="sample rate"):
         array_recording(AUDIO, 2000, PAPER_ROOM)
 
