@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -162,10 +163,13 @@ class Bench:
     def peers(self, data: Path | None) -> None:
         sets = {"2.5 s": (self.short, "≥ 3"), "10 s": (self.long, "≥ 1.5")}
         if data and (rooms := data / "rooms").is_dir():
-            chosen = [(0, 1), (2, 4), (3, 5), (1, 3), (0, 2, 4, 5), range(6)]
-            spread = [dechorate_stage(rooms / "dechorate", channels) for channels in chosen]
             sets["Surrey"] = self.mixed(2 * list(surrey_stages(rooms / "surrey"))), "> 0"
-            sets["dEchorate"] = self.mixed(spread, 5), "> 0"
+            pairs = list(combinations(range(6), 2))
+            rng = np.random.default_rng(self.seed)
+            groups = [rng.permutation(6)[:size].tolist() for size in 3 * (3, 4, 5, 6)]
+            for name, chosen in {"pairs": 2 * pairs, "3-6 microphones": groups}.items():
+                spread = [dechorate_stage(rooms / "dechorate", channels) for channels in chosen]
+                sets[f"dEchorate, {name}"] = self.mixed(spread, 5), "> 0"
         else:
             print("\nThe measured rooms are skipped: they need --data.")
         theirs = np.array([[peer.mean_score(each) for each, _ in sets.values()] for peer in PEERS])

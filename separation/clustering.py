@@ -12,20 +12,18 @@ import numpy as np
 from stochloc.golden.arrays import Complexes, Floats
 from stochloc.golden.room import Room
 
+from .echoes import from_strongest_paths
 from .geometry import coherence_left, diffuse_coherence, direct_covariance, ranges
 from .hermitian import conditioned, invert, outer_products, quadratic_forms, scatter
 from .spectra import TINY, power, shares
 
-# The iterations, and the geometry's weight in frames. It says less of microphones far apart.
-_COMPACT_SCHEDULE = (6, 15.0)
-_SPREAD_SCHEDULE = (12, 4.0)
-_COMPACT_METRES = 0.5
 _DIFFUSE_AT_1_M = 0.1
 # Exponents. Below one, they discount evidence that neighbouring points count more than once.
 _SPATIAL_TRUST = 0.8
 _BAND_TRUST = 0.7
 _FRAME_TRUST = 0.1
 _DIRECT_TRUST = 0.15
+_RESTART_TRUST = 0.3
 _PITCH_TRUST = 4.0
 
 _BANDS = 10
@@ -64,20 +62,23 @@ class Clustering:
         self._bands = _Bands(frequencies)
         self._combs = _harmonic_combs(frequencies)
 
-    def guess(self, expected: Complexes) -> Floats:
-        """The masks that the `expected` covariances give by themselves."""
-        return shares(self._likelihoods(expected)[0])
+    def guess(self, expected: Complexes, activity: Floats | float = 1.0) -> Floats:
+        """The masks that `expected` covariances and each talker's `activity` in each frame give."""
+        return shares(self._likelihoods(expected)[0] * activity)
 
-    def fit(self, expected: Complexes, activity: Floats, room: Room) -> Floats:
-        """The masks after EM from `expected` and each talker's `activity` (1, talkers, frames)."""
-        compact = room.distances(room.microphones).max() < _COMPACT_METRES
-        iterations, prior_frames = _COMPACT_SCHEDULE if compact else _SPREAD_SCHEDULE
-        likelihoods, closeness = self._likelihoods(expected)
-        masks = shares(likelihoods * activity)
+    def restart(self, masks: Floats) -> Floats:
+        """Fresh masks that keep only what all frequencies of `masks` agree on."""
+        heard = scatter(masks * self._loudness, self._directions)
+        return self.guess(from_strongest_paths(heard), masks.mean(axis=0) ** _RESTART_TRUST)
+
+    def fit(
+        self, masks: Floats, prior: Complexes, iterations: int, activity: Floats | float = 1.0
+    ) -> Floats:
+        """`masks` after EM. `prior` is the expected covariances times their weight in frames."""
+        closeness: Floats | float = 1.0
         for _ in range(iterations):
             heard = scatter(masks * closeness * self._loudness, self._directions) * self._channels
-            covariances = conditioned(heard + prior_frames * expected, 1e-4)
-            likelihoods, closeness = self._likelihoods(covariances)
+            likelihoods, closeness = self._likelihoods(conditioned(heard + prior, 1e-4))
             masks = shares(likelihoods * self._weights(masks, activity))
         return masks
 
@@ -88,7 +89,7 @@ class Clustering:
         scale = np.exp(-log_determinants / self._channels)[..., None]
         return (closeness * scale) ** (self._channels * _SPATIAL_TRUST), closeness
 
-    def _weights(self, masks: Floats, activity: Floats) -> Floats:
+    def _weights(self, masks: Floats, activity: Floats | float) -> Floats:
         """How likely each talker is at each point, judging by the rest of its frame."""
         in_bands = shares(self._bands.pool(masks * self._loudness)) + 1e-4
         in_frames = masks.mean(axis=0) + 1e-3

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import soxr
@@ -28,11 +29,26 @@ _PASSES = ((0.128, 3000), (0.064, 3000), (0.192, math.inf))
 # Longer windows hold more of a room's response. They grow as the root of the recording's length.
 _SHORT_SECONDS = 2.5
 _MOST_STRETCH = 2.0
-_GIVEN_DOUBT = 0.2
-_REFINED_DOUBT = 0.1
+_REFINED_DOUBT = 0.03
 _SPEECH_RATE = 16_000
 _TREBLE_HZ = 7000
 _TREBLE_DOUBT = 0.02
+
+
+class _Schedule(NamedTuple):
+    """How to cluster for one kind of array."""
+
+    given_doubt: float  # in the positions, in metres
+    prior_frames: float  # the geometry's weight
+    iterations: int  # in each run of EM
+    restarts: int
+    long_seconds: float | None  # the window of one more run
+
+
+_COMPACT_METRES = 0.5
+_COMPACT = _Schedule(0.2, 15.0, 6, restarts=0, long_seconds=None)
+# Between microphones far apart the direct path says little, and the echoes must say the rest.
+_SPREAD = _Schedule(0.1, 4.0, 4, restarts=2, long_seconds=0.128)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,9 +85,14 @@ class Guided:
         if reverberant:
             early = stft.inverse(dereverberated, samples)
             spectra = stft(early)
-        masks, layout = _cluster(spectra, stft.frequencies, room, positions)
+        compact = room.distances(room.microphones).max() < _COMPACT_METRES
+        schedule = _COMPACT if compact else _SPREAD
+        masks, layout = _cluster(spectra, stft.frequencies, room, positions, schedule)
         voices = stft.inverse(masks * spectra[:, :1], samples)
         stretch = np.clip(np.sqrt(samples / rate / _SHORT_SECONDS), 1, _MOST_STRETCH)
+        if schedule.long_seconds:
+            long = Stft(stretch * schedule.long_seconds, rate)
+            voices = _recluster(voices, early, long, layout, schedule)
         for seconds, top in _PASSES:
             voices = _refine(voices, early, Stft(stretch * seconds, rate), top)
         if reverberant and self.reverberation:
@@ -94,15 +115,30 @@ class _Layout:
 
 
 def _cluster(
-    spectra: Complexes, frequencies: Floats, room: Room, positions: Floats
+    spectra: Complexes, frequencies: Floats, room: Room, positions: Floats, schedule: _Schedule
 ) -> tuple[Floats, _Layout]:
     """Each talker's mask, once the wiring and the positions are checked against the sound."""
     paths, clustering = DirectPaths(spectra, frequencies, room), Clustering(spectra, frequencies)
     given = _Layout(room, positions, paths.mend_polarity(positions))
-    rough = clustering.guess(given.expected(frequencies, _GIVEN_DOUBT))
+    rough = clustering.guess(given.expected(frequencies, schedule.given_doubt))
     moved, activity = paths.follow(positions, rough)
     refined = replace(given, positions=moved)
-    return clustering.fit(refined.expected(frequencies, _REFINED_DOUBT), activity, room), refined
+    expected = refined.expected(frequencies, _REFINED_DOUBT)
+    prior, iterations = schedule.prior_frames * expected, schedule.iterations
+    masks = clustering.fit(clustering.guess(expected, activity), prior, iterations, activity)
+    for _ in range(schedule.restarts):
+        masks = clustering.fit(clustering.restart(masks), prior, iterations, activity)
+    return masks, refined
+
+
+def _recluster(
+    voices: Floats, audio: Floats, stft: Stft, layout: _Layout, schedule: _Schedule
+) -> Floats:
+    """`voices`, clustered anew from `audio` in a window that holds more of their echoes."""
+    spectra, masks = stft(audio), shares(power(stft(voices)))
+    prior = schedule.prior_frames * layout.expected(stft.frequencies, _REFINED_DOUBT)
+    masks = Clustering(spectra, stft.frequencies).fit(masks, prior, schedule.iterations)
+    return stft.inverse(masks * spectra[:, :1], audio.shape[1])
 
 
 def _refine(voices: Floats, audio: Floats, stft: Stft, top: float) -> Floats:
