@@ -52,10 +52,16 @@ class EvidenceModel:
             yield self._frames(self._conditioned(samples))
 
     def _conditioned(self, samples: Floats) -> Floats:
-        """Scaled to the peak, quantised and pre-emphasised; shape (microphones, samples)."""
-        top = (1 << self._machine.sample_bits - 1) - 1
-        scaled = np.round(samples.T / (np.abs(samples).max() or 1) * top) / top
-        scaled[:, 1:] -= self._machine.pre_emphasis * scaled[:, :-1]
+        """Scaled to the peak, quantised and filtered; shape (microphones, samples)."""
+        machine = self._machine
+        top = (1 << machine.sample_bits - 1) - 1
+        whole = np.round(samples.T / (np.abs(samples).max() or 1) * top)
+        if machine.remove_dc and len(sound := np.flatnonzero(whole.any(axis=0))):
+            # Silence beyond the recording's ends is left out, or an offset would become a step.
+            span = whole[:, sound[0] : sound[-1] + 1]
+            span -= span.mean(axis=1, keepdims=True)
+        scaled = whole / top
+        scaled[:, 1:] -= machine.pre_emphasis * scaled[:, :-1]
         return np.asarray(scaled, np.float32)
 
     def _audible(self, signals: Floats) -> Bools:

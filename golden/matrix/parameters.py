@@ -19,6 +19,7 @@ MAX_OP_BLOCKS = 1 << 23
 PAPER: Mapping[str, Any] = {
     "sample_bits": 8,
     "delay_steps": 1,
+    "remove_dc": False,
     "pre_emphasis": 0.0,
     "sigma": 0.2,
     "floor_gate": 0.0,
@@ -30,8 +31,8 @@ PAPER: Mapping[str, Any] = {
 }
 #: The settings that the chip knows nothing of.
 HOST = (
-    *("sample_rate", "frame_samples", "sample_bits", "delay_steps", "pre_emphasis"),
-    *("sigma", "sharpness", "floor_gate", "peak_radius", "threshold"),
+    *("sample_rate", "frame_samples", "sample_bits", "delay_steps", "remove_dc"),
+    *("pre_emphasis", "sigma", "sharpness", "floor_gate", "peak_radius", "threshold"),
 )
 
 
@@ -47,6 +48,7 @@ class MatrixParameters:
     frame_samples: int = setting(30, 1, MAX_COLUMNS)
     sample_bits: int = setting(24, 2, 24)
     delay_steps: int = setting(4, 1, 64)
+    remove_dc: bool = setting(True)
     pre_emphasis: float = setting(0.95, 0, 1)
     sigma: float = setting(0.0, 0, 10)
     sharpness: float = setting(5.0, 0.01, 1000)

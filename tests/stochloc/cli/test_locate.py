@@ -60,6 +60,15 @@ def test_silence_is_nobody_even_when_talkers_are_asked_for(cli, tmp_path, design
     assert [record["talkers"] for record in records(out)] == [[]]
 
 
+def test_the_matrix_hears_through_an_offset_and_takes_none_for_a_talker():
+    recording, _ = example_recording(stochloc.PAPER_ROOM)
+    (speech,), offset = recording.chunks, np.array([0.2, 0.15, -0.1, 0.25])
+    for level, expected in ((0.05, TRUTH), (0, set())):
+        audio = level * speech[:4500] + offset
+        (block,) = stochloc.locate(audio, recording.rate, design="matrix", talkers=2)
+        assert places({"talkers": [talker.as_json() for talker in block.talkers]}) == expected
+
+
 def test_dump_and_plot(cli, wav, tmp_path):
     cli("locate", wav, *MATRIX, "--dump", tmp_path / "d.npz", "--plot", tmp_path / "p.png")
     with np.load(tmp_path / "d.npz") as dump:
