@@ -79,7 +79,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def guarded(command: Callable[[], None]) -> int:
     """Run `command` with progress shown. Bad input gives 2; a failed check or tool gives 1."""
     # As an exception, a kill unwinds like Ctrl-C: tools stop and half-written outputs go.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for kill in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(kill) != signal.SIG_IGN:  # as under nohup
+            signal.signal(kill, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
