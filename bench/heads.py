@@ -108,18 +108,16 @@ def _in_view(camera: Camera, points: Floats) -> bool:
 
 
 def matching_row(cameras: Sequence[Camera], *, level: bool) -> Row:
-    rng, crossed, errors = np.random.default_rng(0), [], []
+    rng, crossed, errors = np.random.default_rng(0), 0, []
     for _ in range(SCENES):
         people = draw_people(cameras, rng, level=level)
         heads = [
             (m.point, {index for _, index in m.members}) for m in matched(cameras, people, rng)
         ]
-        if any(len(who) > 1 for _, who in heads):
-            crossed.append(min(math.dist(*camera.project(people)) for camera in cameras))
+        crossed += any(len(who) > 1 for _, who in heads)
         errors += [math.dist(point, people[min(who)]) for point, who in heads if len(who) == 1]
     name = "in one epipolar plane" if level else "anywhere"
-    gaps = f" (mouths within {max(crossed):.0f} px in one view)" if crossed else ""
-    return name, f"{len(crossed)}{gaps}", 2 * SCENES - len(errors), f"{np.median(errors):.3f}"
+    return name, crossed, 2 * SCENES - len(errors), f"{np.median(errors):.3f}"
 
 
 def separation_row(cameras: Sequence[Camera], clips: Sequence[Floats], angle: float) -> Row:

@@ -3,14 +3,16 @@
 Rays from two cameras meet only if each lies on the other's epipolar line. That cannot tell apart
 people who share an epipolar plane, as they do when cameras and mouths are level. So a match must
 also give the face one size in every view, and a human one, and all heads are chosen together.
+Where that still leaves two people's pairing open, the frame gives neither.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 
@@ -27,16 +29,20 @@ _DOUBT_WIDTHS = 0.06
 _GATE = 3.5  # standard deviations
 _VIEW_GAIN = 3 * _GATE**2  # what each view after the first is worth, in squared deviations
 _KNOWN_GAIN = 4.0  # and what it is worth to be within a face's width of a known head
+_CLEAR_LEAD = 6.0  # over the other way to pair two people: odds of 20 to 1
+
+#: The (view, detection) indices that show one head.
+Members: TypeAlias = frozenset[tuple[int, int]]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Match:
-    """A mouth at `point`, to within `sigma` metres. `members` are (view, detection) indices."""
+    """A mouth at `point`, to within `sigma` metres."""
 
     point: Floats
     sigma: float
     score: float
-    members: frozenset[tuple[int, int]]
+    members: Members
     misfit: float
 
 
@@ -65,12 +71,19 @@ def match_heads(
         for view, (camera, detections) in enumerate(zip(cameras, views, strict=True))
         for index, detection in enumerate(detections)
     ]
-    candidates: dict[frozenset[tuple[int, int]], Match] = {}
+    candidates: dict[Members, Match] = {}
     for pair in combinations(sightings, 2):
         if pair[0].view != pair[1].view and (match := _fit(pair)):
             wider = _widened(pair, match, sightings)
             candidates |= {match.members: match, wider.members: wider}
-    return sorted(_best_set(list(candidates.values()), known), key=lambda match: -match.score)
+    chosen = _best_set(list(candidates.values()), known)
+    unsure = {
+        match
+        for pair in combinations(chosen, 2)
+        if not all(_is_known(each, known) for each in pair) and _could_swap(*pair, candidates)
+        for match in pair
+    }
+    return sorted((each for each in chosen if each not in unsure), key=lambda each: -each.score)
 
 
 def _sighting(view: int, index: int, camera: Camera, detection: Detection) -> _Sighting:
@@ -128,10 +141,29 @@ def _best_set(candidates: list[Match], known: Sequence[Floats]) -> list[Match]:
     from scipy.optimize import LinearConstraint, milp  # slow to import, and often not needed
 
     costs = [
-        match.misfit
-        - _VIEW_GAIN * (len(match.members) - 1)
-        - _KNOWN_GAIN * any(math.dist(match.point, point) < FACE_WIDTH for point in known)
+        match.misfit - _VIEW_GAIN * (len(match.members) - 1) - _KNOWN_GAIN * _is_known(match, known)
         for match in candidates
     ]
     chosen = milp(costs, constraints=LinearConstraint(uses, ub=1), integrality=1, bounds=(0, 1)).x
     return [match for match, taken in zip(candidates, chosen, strict=True) if taken > 0.5]
+
+
+def _is_known(match: Match, known: Sequence[Floats]) -> bool:
+    return any(math.dist(match.point, point) < FACE_WIDTH for point in known)
+
+
+def _could_swap(first: Match, second: Match, candidates: Mapping[Members, Match]) -> bool:
+    """Whether two heads of two views each fit nearly as well with a detection exchanged.
+
+    A third view that agrees fixes a head's place whichever way the exchange goes.
+    """
+    if max(len(first.members), len(second.members)) > 2:
+        return False
+    (a, b), (c, d) = first.members, second.members
+
+    def misfit(*members: tuple[int, int]) -> float:
+        match = candidates.get(frozenset(members))
+        return match.misfit if match else math.inf
+
+    swapped = min(misfit(a, c) + misfit(b, d), misfit(a, d) + misfit(b, c))
+    return swapped < first.misfit + second.misfit + _CLEAR_LEAD

@@ -41,3 +41,9 @@ def test_rays_that_meet_behind_the_cameras_are_rejected():
 @pytest.mark.parametrize(("width", "heads"), [(0.06, 0), (0.12, 1), (0.2, 1), (0.5, 0)])
 def test_a_head_has_a_human_size(width, heads):
     assert len(match_heads(RIG, views_of([(0, 0, 2)], width=width))) == heads
+
+
+def test_a_pairing_left_open_gives_no_head_unless_both_are_known():
+    points = np.array([(0, 0, 2), (0.02, 0, 2.15)])  # nearly in line from the first camera
+    assert not match_heads(RIG, views_of(points))
+    assert len(match_heads(RIG, views_of(points), list(points))) == 2
