@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from .eda.progress import log
 from .golden.arrays import Floats
-from .golden.errors import InputError
+from .golden.errors import InputError, require_range
 from .golden.room import Room
 
+MAX_TALKERS = 8
 #: How far from the array a talker is taken to be when only its direction is known, in metres.
 ASSUMED_RANGE = 1.5
 
@@ -70,6 +71,8 @@ def settle(sightings: Iterable[Sighting], room: Room, talkers: int | None = None
 
     `talkers` asks for that many, the best supported. One who moves is warned of.
     """
+    if talkers is not None:
+        require_range("the number of talkers", talkers, 1, MAX_TALKERS)
     by_id: dict[int, list[Sighting]] = defaultdict(list)
     for sighting in sightings:
         if not sighting.predicted:

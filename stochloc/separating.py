@@ -15,7 +15,7 @@ from .files.positions import sightings_in
 from .golden.arrays import Floats
 from .golden.errors import InputError, require_range
 from .golden.room import PAPER_ROOM, Room
-from .places import Place, Sighting, settle
+from .places import MAX_TALKERS, Place, Sighting, settle
 from .separation import DEFAULT_METHOD, Method, make_method
 from .separation.geometry import require_distinct, subarray
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from .locating import Block
     from .watching import HeadFrame
 
-MAX_TALKERS = 8
 PIECE_SECONDS = 15.0
 
 _OVERLAP_SECONDS = 0.75
@@ -48,7 +47,7 @@ class Separation:
 def separate(
     audio: ArrayLike,
     rate: float,
-    positions: ArrayLike | Sequence[Block] | Sequence[HeadFrame] | None = None,
+    positions: ArrayLike | Sequence[Place] | Sequence[Block] | Sequence[HeadFrame] | None = None,
     *,
     room: Room = PAPER_ROOM,
     method: str = DEFAULT_METHOD,
@@ -60,7 +59,8 @@ def separate(
     """Separate the voices in `audio`, shape (samples, channels), as `stochloc separate` does.
 
     `positions` holds (x, y) or (x, y, z) for each talker, or is the result of `locate` or
-    `find_heads`. With none, the talkers are located first. The rest are the command's options.
+    `find_heads`, or an earlier result's `places`. With none, the talkers are located first. The
+    rest are the command's options.
     """
     chosen = choose_method(
         method, room, reverberation=reverberation, form=form, covariance=covariance
@@ -89,10 +89,15 @@ def choose_method(name: str, room: Room, **options: object) -> Method:
     return method
 
 
-def typed_places(positions: Sequence[ArrayLike], room: Room, talkers: int | None) -> list[Place]:
+def typed_places(
+    positions: Sequence[ArrayLike | Place], room: Room, talkers: int | None
+) -> list[Place]:
     if talkers not in (None, len(positions)):
         raise InputError(f"{talkers} talkers were asked for, but {len(positions)} positions given")
-    return [Place.at(position, room, number) for number, position in enumerate(positions, 1)]
+    return [
+        position if isinstance(position, Place) else Place.at(position, room, number)
+        for number, position in enumerate(positions, 1)
+    ]
 
 
 def locate_places(recording: Recording, room: Room, talkers: int | None) -> list[Place]:

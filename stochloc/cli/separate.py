@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stochloc.eda.progress import log
+from stochloc.golden.errors import InputError
 from stochloc.separation import COVARIANCE_USES, DEFAULT_METHOD, FORMS, METHODS
 
 from .options import add_room, position, room_files, room_from
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder for the voices")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--at", type=position, action="append", metavar="X,Y,Z", help="once for each talker")
-    where("--positions", type=Path, metavar="F", help="the JSON that `locate` or `heads` printed")
+    where("--positions", type=Path, metavar="F", help="JSON from `locate` or `heads`, or -")
     add("--talkers", type=int, metavar="K", help="how many to find (default: count them)")
     add_room(parser)
     add(
@@ -57,10 +58,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from stochloc.files.audio import open_recording
-    from stochloc.files.output import staged_file, staged_folder
+    from stochloc.files.output import refuse_overwrite, staged_file, staged_folder
     from stochloc.files.voices import spooled, voice_name, write_voices
     from stochloc.separating import choose_method, safe_gain, separate_pieces
 
+    if args.recording == str(args.positions) == "-":
+        raise InputError("the recording and the positions cannot both come from the pipe")
     room = room_from(args)
     options = {name: getattr(args, name) for name in ("reverberation", "form", "covariance")}
     method = choose_method(args.method, room, **options)
@@ -74,6 +77,8 @@ def run(args: argparse.Namespace) -> None:
             plot = VoicePlot(stack.enter_context(staged_file(args.plot, inputs)), recording.rate)
         folder = stack.enter_context(staged_folder(args.output, inputs))
         places, recording = _places(args, recording, room, stack, folder)
+        names = [voice_name(number) for number in range(1, len(places) + 1)]
+        refuse_overwrite((args.output / name for name in (*names, _INDEX)), inputs)
         if plot:
             recording = replace(recording, chunks=map(plot.add_mixture, recording.chunks))
         voices = stack.enter_context(spooled(folder, len(places)))
@@ -88,13 +93,13 @@ def run(args: argparse.Namespace) -> None:
             "gain": gain,
             "start": 0.0,
             "end": voices.samples / rate,
-            "talkers": [_entry(place, voice_name(k)) for k, place in enumerate(places, 1)],
+            "talkers": list(map(_entry, places, names)),
         }
         (folder / _INDEX).write_text(json.dumps(index) + "\n")
         if plot:
             plot.save(voices, [_describe(place) for place in places])
-    for number, place in enumerate(places, 1):
-        show(f"{args.output / voice_name(number)}  {_describe(place)}")
+    for name, place in zip(names, places, strict=True):
+        show(f"{args.output / name}  {_describe(place)}")
     if (stale := args.output / voice_name(len(places) + 1)).exists():
         log.warning("%s is from an earlier run; this one has %d talkers", stale, len(places))
 

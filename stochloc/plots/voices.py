@@ -40,9 +40,8 @@ class VoicePlot:
         """
         stft = Stft(0.032, self._rate)
         shown = stft.frequencies <= _TOP_HZ
-        powers = power(stft(np.vstack([self._mixture, next(regroup(voices, self._samples)).T])))[
-            shown
-        ]
+        signals = np.vstack([self._mixture, next(regroup(voices, self._samples)).T])
+        powers = power(stft(signals))[shown]
         levels = 10 * np.log10(powers / (powers.max() or 1) + 1e-20)
         masks = shares(powers[:, 1:])
         extent = (0, len(self._mixture) / self._rate, 0, stft.frequencies[shown][-1] / 1000)

@@ -27,6 +27,8 @@ def test_a_stray_is_no_talker_but_one_who_says_little_is():
     assert len(spots(meeting, talkers=3)) == 3
     with pytest.raises(InputError, match="4 talkers were asked for, but 3 found"):
         spots(meeting, talkers=4)
+    with pytest.raises(InputError, match="not -1"):
+        spots(meeting, talkers=-1)
 
 
 def test_an_id_with_low_scores_is_a_stray():

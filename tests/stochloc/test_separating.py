@@ -51,6 +51,11 @@ def test_pieces_fade_into_each_other():
     assert np.abs(np.diff(joined, axis=0)).max() < 1e-3
 
 
+def test_places_can_be_given_back():
+    first = separate(noise(4000), RATE, SPOTS)
+    np.testing.assert_array_equal(separate(noise(4000), RATE, first.places).voices, first.voices)
+
+
 def test_no_piece_swaps_the_talkers(monkeypatch):
     monkeypatch.setattr(separating, "PIECE_SECONDS", 2.5)
     mixed = mixture(seconds=9)

@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -48,6 +49,14 @@ def test_positions_come_from_locate_or_from_nowhere(cli, audio):
         index, voices = written("out")
         order = np.argsort([talker["x"] for talker in index["talkers"]])
         assert np.all(decibels(voices[order], expected) > 15)
+
+
+def test_positions_come_down_a_pipe(cli, refused, audio, monkeypatch):
+    talkers = [{"id": id, "x": x, "y": y} for id, (x, y) in enumerate(SPOTS)]
+    pipe = io.BytesIO(json.dumps({"talkers": talkers}).encode())
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(pipe))
+    assert "(4.50, 3.10, 1.40)" in cli("separate", "a b.wav", "-o", "out", "--positions", "-")[1]
+    assert "cannot both" in refused("separate", "-", "-o", "out", "--positions", "-")
 
 
 def test_a_loud_recording_does_not_clip(cli, audio):
