@@ -127,8 +127,7 @@ def split_blocks(recording: Recording, design: Design) -> Iterator[tuple[Floats,
     for block in regroup(recording.resampled(design.sample_rate), size):
         if 2 * len(block) >= size:
             enough = True
-            whole = np.zeros((size, block.shape[1]))
-            whole[: len(block)] = block
+            whole = block if len(block) == size else np.pad(block, ((0, size - len(block)), (0, 0)))
             yield whole, len(block) / design.sample_rate
     if not enough:
         raise InputError(f"{recording.name} is too short: it takes {BLOCK_SECONDS / 2} s to locate")

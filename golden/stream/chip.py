@@ -16,6 +16,7 @@ from .levels import dead_microphones, is_steady, noise_frames
 from .lines import echoed, line_totals
 from .parameters import SAMPLE_BITS, StreamParameters
 from .search import Found, Fusion, Support, Trust, search
+from .tables import bars
 from .whitening import Whitener
 from .wide_pairs import WidePairs
 
@@ -66,12 +67,13 @@ class Chip:
 
     def hear(self, samples: Numbers) -> Heard:
         whitened = self._whitener.run(np.ascontiguousarray(samples.T, self._arithmetic.dtype))
+        loudest = whitened.levels.max(axis=0)
         return Heard(
             evidence=self._close.run(whitened.samples) if self._close else None,
             counts=self._wide.run(whitened.samples) if self._wide else None,
-            noise=noise_frames(self.machine, whitened.levels),
-            steady=is_steady(self.machine, whitened.levels),
-            dead=tuple(dead_microphones(whitened.levels).nonzero()[0].tolist()),
+            noise=noise_frames(self.machine, loudest),
+            steady=is_steady(self.machine, loudest),
+            dead=dead_microphones(whitened.levels),
         )
 
     def report(self, heard: Heard, talkers: int | None) -> Report:
@@ -95,13 +97,13 @@ class Chip:
                 if lively not in supports:
                     supports[lively] = self._support(heard.evidence, heard.noise, lively)
                 scores = scores * supports[lively](others)
-            return np.asarray(self._arithmetic.shift(scores, bits))
+            return self._arithmetic.shift(scores, bits) if bits else scores
 
         return fuse
 
     def _support(self, evidence: Numbers, noise: Bools, lively: bool) -> Support:
-        acoustics, totals = self.machine.acoustics(lively), self.totals(evidence, lively)
-        return Support(self.machine, self._arithmetic, acoustics, totals, noise)
+        machine, totals = self.machine, self.totals(evidence, lively)
+        return Support(machine, self._arithmetic, bars(machine, lively), totals, noise)
 
 
 @vectorised

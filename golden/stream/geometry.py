@@ -30,15 +30,15 @@ _ELEVATIONS = np.radians([0, 15, 30, 45, 60])
 _FRAME_SECONDS = 0.0125
 _HEIGHT_DOUBT = 0.1
 # Metres from the nearest wall, and the weight of a line there.
-_WALL_WEIGHTS = ((0.1, 0.5), (0.75, 1.0))
+_WALL_WEIGHTS = ((0.1, 0.5), (0.55, 1.0))
 _BLUR_SECONDS = 30e-6
-_ALIKE_POWER = 0.07
+_ALIKE_POWER = 0.06
 _SAMPLED_LINES = 1024
 # Every direction fits fairly well when the microphones are this close.
 _FOR_DIRECTIONS = {
-    "chance": 0.55,
+    "chance": 0.5,
     "noise_fit": 0.55,
-    "overlap": 1.25,
+    "margin": 0.025,
     "least_score": 0.14,
     "lively_score": 0,
 }
@@ -46,9 +46,9 @@ _FOR_DIRECTIONS = {
 _FOR_WIDE_PAIRS_ALONE = {
     "whitening": 16,
     "onset": 12,
-    "clip": 1.2,
+    "clip": 0.8,
     "trust": 0,
-    "least_score": 0.39,
+    "claim_shift": 16,
     "count_shift": 3,
     "lively_score": 0,
 }
@@ -159,7 +159,10 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
         "frames": round(BLOCK_SECONDS * rate / size),
     }
     if not close:
-        sized |= _FOR_WIDE_PAIRS_ALONE
+        # The fewer the pairs, the more easily their echoes line up into a talker.
+        sized |= _FOR_WIDE_PAIRS_ALONE | {
+            "least_score": round(0.46 + 0.19 / max(len(wide), 1) ** 0.5, 2)
+        }
     elif is_compact(room):
         sized |= _FOR_DIRECTIONS
     return StreamParameters(
@@ -226,9 +229,9 @@ def _priors(room: Room, machine: StreamParameters) -> Ints:
 
 def _alike(delays: Floats) -> Floats:
     """How many lines lie within a unit or so of each row of `delays` (lines, pairs)."""
-    others = delays[:: -(-len(delays) // _SAMPLED_LINES)]
-    counts = []
-    for rows in np.array_split(delays, -(-len(delays) // 64)):
-        gaps = (rows**2).sum(axis=1)[:, None] - 2 * rows @ others.T + (others**2).sum(axis=1)
-        counts.append(np.maximum(1 - gaps / 4, 0).sum(axis=1))
+    # 1 − |a − b|² / 4, as one product.
+    ones, squares = np.ones((len(delays), 1)), (delays**2).sum(axis=1, keepdims=True) / 4
+    others = np.hstack([delays / 2, ones, -squares])[:: -(-len(delays) // _SAMPLED_LINES)].T
+    batches = np.array_split(np.hstack([delays, 1 - squares, ones]), -(-len(delays) // 16))
+    counts = [np.maximum(rows @ others, 0).sum(axis=1) for rows in batches]
     return np.asarray(np.maximum(np.concatenate(counts), 1))

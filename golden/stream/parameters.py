@@ -37,6 +37,8 @@ KERNEL_BITS = 8
 #: A prior is stored without its leading 1, so it runs from 8 to 15.
 PRIOR_BITS = 3
 USUAL_PRIOR = 13
+#: Past the knee, a frame's support counts this many times more. A clear fit is seldom an echo.
+STEEPER = 2
 #: In a lively room, delays seem shorter by one part in 2 to this power.
 ECHO_SHIFT = 4
 #: The wide pairs compare this many samples at once.
@@ -51,22 +53,12 @@ MAX_WIDE_REACH = 4096
 STOCHASTIC: Mapping[str, Any] = {
     "cycles": 32,
     "softness": 0.5,
-    "least_score": 0.29,
-    "lively_score": 0.85,
+    "margin": 0.06,
+    "knee": 0.22,
+    "least_score": 0.33,
+    "lively_score": 0.87,
+    "lively_margin": 0,
 }
-
-
-@dataclass(frozen=True)
-class Acoustics:
-    """The settings that differ between a dry room and a lively one."""
-
-    chance: float
-    noise_fit: float
-    overlap: float
-
-    @property
-    def overlap_quarters(self) -> int:
-        return round(4 * self.overlap)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +73,8 @@ class StreamParameters:
     wide_pairs: tuple[Pair, ...]
     frames: int = 50
 
-    most_close_pairs: int = setting(4, 0, 16)
-    most_wide_pairs: int = setting(15, 0, 120)
+    most_close_pairs: int = setting(8, 0, 16)
+    most_wide_pairs: int = setting(28, 0, 120)
 
     # What the geometry table can hold.
     lines: int = setting(1024, 2, 1 << 16)
@@ -98,19 +90,20 @@ class StreamParameters:
     band_bits: int = setting(7, 5, 8)
     onset: int = setting(24, 0, 128)
     damping: float = setting(0.05, 0, 4)
-    clip: float = setting(1.5, 0.25, 3)
+    clip: float = setting(1.3, 0.25, 3)
     taps: int = setting(12, 4, 32)
     evidence_bits: int = setting(6, 3, 8)
     softness: float = setting(0.05, 0.001, 10)
 
     # From evidence to picks.
     chance: float = setting(0.27, -1, 0.99)
-    noise_fit: float = setting(0.27, -1, 0.99)
-    overlap: float = setting(2.0, 1, 4)
-    lively_score: float = setting(0.75, 0, 0.99)
-    lively_chance: float = setting(0.3, -1, 0.99)
-    lively_noise_fit: float = setting(0.7, -1, 0.99)
-    lively_overlap: float = setting(1.25, 1, 4)
+    noise_fit: float = setting(0.42, -1, 0.99)
+    margin: float = setting(0.05, 0, 1)
+    knee: float = setting(0.16, 0, 1)
+    lively_score: float = setting(0.82, 0, 0.99)
+    lively_noise_fit: float = setting(0.8, -1, 0.99)
+    lively_margin: float = setting(0.01, 0, 1)
+    claim_shift: int = setting(2, 1, 16)
     trust: int = setting(5, 0, 12)
     prior: bool = setting(True)
     floor_margin: int = setting(5, 0, 64)
@@ -118,7 +111,7 @@ class StreamParameters:
     steady_margin: int = setting(5, 0, 64)
     max_talkers: int = setting(4, 1, 8)
     count_shift: int = setting(10, 0, 32)
-    least_score: float = setting(0.17, 0, 0.99)
+    least_score: float = setting(0.21, 0, 0.99)
 
     # Bit streams in place of sums, unless `cycles` is 0.
     cycles: int = setting(0, 0, 64)
@@ -172,7 +165,7 @@ class StreamParameters:
 
     # The scale of the samples after the shared gain.
 
-    @property
+    @cached_property
     def gain_offset(self) -> int:
         """A frame's shift is its reference level, in whole octaves, less this."""
         return round(math.log2(self.frame_samples)) + self.band_bits - 4
@@ -182,17 +175,17 @@ class StreamParameters:
         """The mean magnitude of the samples of a frame that is as loud as the last."""
         return 2.0**self.gain_offset / self.frame_samples
 
-    @property
+    @cached_property
     def damping_energy(self) -> int:
         """What is added to a pair's energy in a band, so that a fading frame says little."""
         return 1 + round(self.damping * self.frame_samples * math.pi / 2 * self.nominal**2)
 
-    @property
+    @cached_property
     def clip_level(self) -> int:
         """A sample that stays under this is 0 to the wide pairs."""
         return max(round(self.clip * self.nominal), 1)
 
-    @property
+    @cached_property
     def silent_level(self) -> int:
         """The level of a frame whose samples change by about one step in eight."""
         return round(math.log2(self.frame_samples) * (1 << LEVEL_FRACTION) / 2)
@@ -204,12 +197,12 @@ class StreamParameters:
         """The delays that a close pair weighs: `close_reach` steps each side of zero."""
         return 2 * self.close_reach + 1
 
-    @property
+    @cached_property
     def lag_reach(self) -> int:
         """The whole lags each side of zero that those delays are interpolated from."""
         return self.close_reach // self.delay_steps + self.taps // 2
 
-    @property
+    @cached_property
     def lags(self) -> int:
         return 2 * self.lag_reach + 1
 
@@ -229,33 +222,32 @@ class StreamParameters:
     def wide_lag_bits(self) -> int:
         return (self.wide_lags - 1).bit_length()
 
-    @property
+    @cached_property
     def frame_range(self) -> int:
         """The highest score of a line in one band of one frame."""
         return self.cycles or max(len(self.close_pairs), 1) * ((1 << self.evidence_bits) - 1)
 
+    def frame_share(self, share: float) -> int:
+        return round(share * self.frame_range)
+
     @property
     def support_bits(self) -> int:
-        return (self.frame_range * BANDS * self.frames).bit_length()
+        steep = self.frame_range - self.frame_share(self.knee)
+        return ((self.frame_range + STEEPER * steep) * BANDS * self.frames).bit_length()
 
     @property
     def trust_bits(self) -> int:
         most = len(self.wide_pairs) * self.block_samples + (1 << self.trust + PRIOR_BITS + 1)
         return most.bit_length()
 
-    @property
+    @cached_property
     def score_shift(self) -> int:
         """Support times trust loses this many bits, if it must, to fit a 32-bit score."""
         return max(self.support_bits + self.trust_bits - 32, 0)
 
     # Scores.
 
-    def acoustics(self, lively: bool) -> Acoustics:
-        if lively:
-            return Acoustics(self.lively_chance, self.lively_noise_fit, self.lively_overlap)
-        return Acoustics(self.chance, self.noise_fit, self.overlap)
-
-    @property
+    @cached_property
     def half_score(self) -> float:
         """The chip's score that users see as 0.5: about what a talker gets in a lively room."""
         trust = (USUAL_PRIOR << self.trust) + self.block_samples / 40 * len(self.wide_pairs)

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..arrays import Bools, Ints
 from ..jit import vectorised
-from .arithmetic import Exact, Numbers, shift, word
+from .arithmetic import Exact, Numbers, word
 from .geometry import Table
-from .parameters import PRIOR_BITS, Acoustics, StreamParameters
-from .tables import bars
+from .parameters import PRIOR_BITS, STEEPER, StreamParameters
+from .tables import Bars
 
 #: Scores every line, given the lines of the other talkers and whether the room is lively.
 Fusion: TypeAlias = Callable[[tuple[int, ...], bool], Numbers]
@@ -30,66 +30,79 @@ class Found:
 class Support:
     """Sums each line's frame `totals` (lines, frames × bands) beyond chance and other talkers.
 
-    A good fit where `noise` (frames, bands) is set counts against a line, which vetoes a fan.
+    What passes the knee counts more. A good fit where `noise` (frames, bands) is set counts
+    against a line, which vetoes a fan.
     """
 
     def __init__(
         self,
         machine: StreamParameters,
         arithmetic: Exact,
-        acoustics: Acoustics,
+        bars: Bars,
         totals: Numbers,
         noise: Bools,
     ) -> None:
-        self._arithmetic, self._quarters = arithmetic, acoustics.overlap_quarters
-        self._chance, noise_bar = bars(machine, acoustics)
-        self._totals = totals
-        self._signs = np.array([1, -1], arithmetic.short).take(noise.ravel())
-        self._bars = np.array([self._chance, noise_bar], arithmetic.short).take(noise.ravel())
+        self._dtype, self._totals, self._margin = arithmetic.dtype, totals, bars.margin
+        self._knee = machine.frame_share(machine.knee)
+        choices = np.array([[1, -1], [bars.chance, bars.noise]], arithmetic.short)
+        self._signs, self._bars = choices.take(noise.ravel(), axis=1)
 
     def __call__(self, others: Sequence[int]) -> Numbers:
-        heights, support = self._bars.copy(), np.empty(len(self._totals), self._arithmetic.dtype)
+        heights, support = self._bars.copy(), np.empty(len(self._totals), self._dtype)
         for line in others:
-            _claim(self._totals[line], self._chance, self._quarters, heights)
-        _sum_above(self._totals, heights, self._signs, support)
+            _claim(self._totals[line], self._margin, heights)
+        _sum_above(self._totals, heights, self._knee, self._signs, support)
         return support
 
 
 @vectorised
-def _claim(totals: Numbers, chance: int, quarters: int, heights: Numbers) -> None:
+def _claim(totals: Numbers, margin: int, heights: Numbers) -> None:
     """A frame belongs to the talker who fits it best, and nearby lines get none of it."""
     for at in range(len(heights)):
-        heights[at] = max(heights[at], chance + shift((totals[at] - chance) * quarters, 2))
+        heights[at] = max(heights[at], totals[at] + margin)
 
 
 @vectorised
-def _sum_above(totals: Numbers, heights: Numbers, signs: Numbers, support: Numbers) -> None:
+def _sum_above(
+    totals: Numbers, heights: Numbers, knee: int, signs: Numbers, support: Numbers
+) -> None:
+    bend = heights.dtype.type(knee)
     for line in range(len(totals)):
         total = support.dtype.type(0)
         for at in range(len(heights)):
             above = heights.dtype.type(max(totals[line, at], heights[at]) - heights[at])
-            total = word(total + signs[at] * above)
-        support[line] = max(total, 0)
+            steep = heights.dtype.type(max(above, bend) - bend)
+            total = word(total + signs[at] * heights.dtype.type(above + STEEPER * steep))
+        support[line] = max(total, 1)  # where nothing is left, trust alone decides
 
 
 class Trust:
-    """Each line's prior, plus each wide pair's highest count among the line's unclaimed lags."""
+    """Each line's prior, plus each wide pair's highest count among the line's lags.
+
+    A lag that another talker's line covers is claimed, and keeps only a share of its count.
+    """
 
     def __init__(self, machine: StreamParameters, table: Table, counts: Ints | None) -> None:
-        self._table, self._counts, self._longest = table, counts, machine.wide_span
+        self._table, self._shift = table, machine.claim_shift
+        self._counts = None if counts is None else np.maximum(counts, 0)
+        self._highest = np.empty((machine.wide_span + 1, machine.wide_lags), np.int32)
         self._priors = (table.priors + (1 << PRIOR_BITS) << machine.trust).astype(np.int64)
 
     def __call__(self, others: Sequence[int]) -> Ints:
         if self._counts is None:
             return self._priors
-        table, unclaimed, trust = self._table, np.maximum(self._counts, 0), self._priors.copy()
+        table, left, trust = self._table, self._counts.copy(), self._priors.copy()
         for line in others:
-            for pair in range(len(unclaimed)):
-                low = table.lows.item(pair, line)
-                unclaimed[pair, low : low + table.spans.item(pair, line) + 1] = 0
-        highest = np.empty((self._longest + 1, unclaimed.shape[1]), unclaimed.dtype)
-        _add_highest(unclaimed, table.lows, table.spans, highest, trust)
+            _claim_lags(self._counts, table.lows, table.spans, line, self._shift, left)
+        _add_highest(left, table.lows, table.spans, self._highest, trust)
         return trust
+
+
+@vectorised
+def _claim_lags(counts: Ints, lows: Ints, spans: Ints, line: int, bits: int, left: Ints) -> None:
+    for pair in range(len(counts)):
+        for lag in range(lows[pair, line], lows[pair, line] + spans[pair, line] + 1):
+            left[pair, lag] = counts[pair, lag] >> bits
 
 
 @vectorised

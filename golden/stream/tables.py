@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,6 @@ from .parameters import (
     KERNEL_BITS,
     LEVEL_FRACTION,
     REFLECTION_BITS,
-    Acoustics,
     StreamParameters,
 )
 
@@ -68,11 +68,25 @@ def evidence_table(machine: StreamParameters) -> Ints:
     return np.rint(evidence(machine, (np.arange(-unit, unit) + 0.5) / unit)).astype(np.int16)
 
 
+class Bars(NamedTuple):
+    """What a line's total in a frame must pass to count for it or, in noise, against it.
+
+    Where another talker fits, it must also pass that talker's total by `margin`.
+    """
+
+    chance: int
+    noise: int
+    margin: int
+
+
 @lru_cache(maxsize=16)
-def bars(machine: StreamParameters, acoustics: Acoustics) -> tuple[int, int]:
-    """What a line's total must pass to count for it; and in a frame of noise, against it."""
-    chance = _total_at(machine, acoustics.chance)
-    return chance, max(_total_at(machine, acoustics.noise_fit), chance)
+def bars(machine: StreamParameters, lively: bool) -> Bars:
+    noise_fit = machine.lively_noise_fit if lively else machine.noise_fit
+    return Bars(
+        chance=_total_at(machine, machine.chance),
+        noise=_total_at(machine, max(machine.chance, noise_fit)),
+        margin=machine.frame_share(machine.lively_margin if lively else machine.margin),
+    )
 
 
 def _total_at(machine: StreamParameters, coherence: float) -> int:

@@ -6,7 +6,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, enum, wiring
 from amaranth.lib.wiring import In, Out
 
-from stochloc.golden.stream.parameters import BANDS, ECHO_SHIFT, StreamParameters
+from stochloc.golden.stream.parameters import BANDS, ECHO_SHIFT, STEEPER, StreamParameters
 from stochloc.golden.stream.tables import bars
 
 from .combiners import BitStreams, Sums
@@ -53,9 +53,9 @@ class Support(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, machine, task = Module(), self._machine, self.task
         bits = machine.frame_range.bit_length()
-        rooms = [machine.acoustics(lively) for lively in (False, True)]
-        heights = zip(*(bars(machine, room) for room in rooms), strict=True)
-        chance, noise_bar = (wire(m, select(each, task.lively), "bar") for each in heights)
+        dry, lively = bars(machine, False), bars(machine, True)
+        noise_bar = wire(m, select([dry.noise, lively.noise], task.lively), "noise_bar")
+        margin = wire(m, select([dry.margin, lively.margin], task.lively), "margin")
         m.submodules.combiner = combiner = (BitStreams if machine.stochastic else Sums)(machine)
         bands = data.ArrayLayout(data.StructLayout({"bar": bits, "noise": 1}), BANDS)
         m.submodules.bars = store = memory(bands, machine.frames)
@@ -91,27 +91,28 @@ class Support(wiring.Component):
         for total, noise, was, becomes in zip(
             combiner.totals, self.noise.data, old.data, new.data, strict=True
         ):
-            running = add_signed(running, positive_part(m, total - was.bar), was.noise)
+            above = positive_part(m, total - was.bar)
+            if (knee := machine.frame_share(machine.knee)) < machine.frame_range:
+                above += times(positive_part(m, above - knee), STEEPER)
+            running = add_signed(running, above, was.noise)
             # Masked while lines are scored, so that it burns no energy then.
-            score = positive_part(m, Mux(explain, total, 0) - chance)
-            dry, lively = (times(score, room.overlap_quarters) >> 2 for room in rooms)
-            raised = wire(m, Mux(task.lively, lively, dry) + chance, "raised")
+            raised = wire(m, Mux(explain, total, 0) + margin, "raised")
             m.d.comb += becomes.eq(was)
             with m.If(forget):
                 m.d.comb += becomes.noise.eq(noise)
-                m.d.comb += becomes.bar.eq(Mux(noise, noise_bar, chance))
+                m.d.comb += becomes.bar.eq(Mux(noise, noise_bar, dry.chance))
             with m.Elif(raised > was.bar):
                 m.d.comb += becomes.bar.eq(Mux(raised[bits:].any(), -1, raised))
         with m.If(task.start):
             m.d.sync += support.eq(0)
         with m.Elif(done):
             m.d.sync += support.eq(running)
-        m.d.comb += task.result.eq(Mux(support[-1] | task.busy, 0, support))
+        m.d.comb += task.result.eq(Mux((support <= 0) | task.busy, 1, support))
         return m
 
 
 class Trust(wiring.Component):
-    """Adds up each wide pair's highest unclaimed count among a line's lags, at a lag a cycle.
+    """Adds up each wide pair's highest count among a line's lags, at a lag a cycle.
 
     With the prior, it matches `search.Trust`.
     """
@@ -151,8 +152,9 @@ class Trust(wiring.Component):
         ]
 
         count = self.counts.data
+        count = wire(m, Mux(claimed.data, count >> machine.claim_shift, count), "count")
         highest, total = register(len(count) - 1, "highest"), register(machine.trust_bits, "total")
-        higher = wire(m, ~claimed.data & (count > highest), "higher")
+        higher = wire(m, count > highest, "higher")
         with m.If(task.start | closing):
             m.d.sync += highest.eq(0)
             m.d.sync += total.eq(Mux(closing, total + Mux(higher, count, highest), 0))

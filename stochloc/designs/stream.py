@@ -61,7 +61,10 @@ class StreamDesign(Design):
         ):
             heard = chip.hear(samples)
             result = block_result(machine, checked or chip.report(heard, run.talkers))
-            yield replace(result, cycles=cycles, arrays=_arrays(chip, heard) if run.detail else {})
+            if cycles or run.detail:
+                arrays = _arrays(chip, heard) if run.detail else {}
+                result = replace(result, cycles=cycles, arrays=arrays)
+            yield result
 
     def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
         from stochloc.sim.stream.delivery import write_delivery
@@ -101,7 +104,7 @@ def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:
     fused = chip.fusion(heard)((), False)
     frames = fused[None]
     if heard.evidence is not None:
-        chance, _ = bars(chip.machine, chip.machine.acoustics(False))
+        chance = bars(chip.machine, False).chance
         beyond = np.maximum(chip.totals(heard.evidence).astype(float) - chance, 0)
         frames = beyond.reshape(len(fused), -1, BANDS).sum(axis=-1).T
     totals = frames.sum(axis=1, keepdims=True)
