@@ -16,6 +16,9 @@ def main() -> int:
     parser = bench_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=TOPICS, default=TOPICS)
     args = parser.parse_args()
+    for path in filter(None, (args.speech, args.data)):
+        if not path.exists():
+            parser.error(f"{path}: no such folder")
     options = ["--speech", str(args.speech), *(["--data", str(args.data)] if args.data else [])]
     failed = False
     for topic in args.only:

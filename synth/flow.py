@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from stochloc.eda.progress import log
+from stochloc.golden.errors import InputError
 from stochloc.golden.results import BLOCK_SECONDS
 
 from .cells import Kind, Library
@@ -31,6 +32,8 @@ def measure(
     hardware: Hardware, library: Library, *, clock_gating: bool = True, flat: bool = False
 ) -> Report:
     """Map `hardware` to `library`, time it, and simulate its workload gate by gate."""
+    if flat and not hardware.small:
+        raise InputError("this machine is too large to map flat; use a coarser grid, or no --flat")
     mapped = map_design(
         hardware.verilog, hardware.top, library, clock_gating=clock_gating, flat=flat
     )

@@ -19,6 +19,7 @@ class Hardware:
 
     `drive` takes the chip from reset through `seconds` of sound. The clock runs at `clock_hz` for
     all of that time, busy or idle; with None it stops whenever `drive` does not tick it.
+    `small` is false for a chip that is too large to map as one module.
     """
 
     verilog: str
@@ -26,3 +27,4 @@ class Hardware:
     drive: Callable[[Chip], object]
     seconds: float
     clock_hz: float | None = None
+    small: bool = True

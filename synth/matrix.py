@@ -20,6 +20,8 @@ from .hardware import Hardware
 if TYPE_CHECKING:
     from .simulator import Chip
 
+_MOST_FLAT_OP_BLOCKS = 8192
+
 
 def matrix_hardware(machine: MatrixParameters, blocks: Sequence[Sequence[Ints]]) -> Hardware:
     """The chip and its work on `blocks` of levels. Its clock runs only while it has work."""
@@ -33,7 +35,10 @@ def matrix_hardware(machine: MatrixParameters, blocks: Sequence[Sequence[Ints]])
 
     verilog = matrix_verilog(machine)
     seconds = len(blocks) * BLOCK_SECONDS
-    return Hardware(verilog=verilog.text, top=verilog.top, drive=drive, seconds=seconds)
+    small = machine.lines * machine.columns <= _MOST_FLAT_OP_BLOCKS
+    return Hardware(
+        verilog=verilog.text, top=verilog.top, drive=drive, seconds=seconds, small=small
+    )
 
 
 def _run_block(chip: Chip, machine: MatrixParameters, frames: Sequence[Ints]) -> None:

@@ -12,6 +12,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -100,6 +101,7 @@ def guarded(command: Callable[[], None]) -> int:
     except MemoryError:
         return _fail("out of memory", 1)
     except KeyboardInterrupt:
+        warnings.simplefilter("ignore")  # Amaranth warns of each component left half built
         return _fail("interrupted", 130)
     return 0
 

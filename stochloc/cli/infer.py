@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("evidence", type=Path, metavar="EVIDENCE.npy", help="frames x lines x columns, from 0 to 1")
     add("--scale", action="store_true", help="divide each column by its largest evidence")
-    add("--design", type=str.lower, choices=("matrix", "paper"), default="matrix")
+    designs = ("matrix", "paper")
+    add("--design", type=str.lower, choices=designs, default="matrix", help="default: matrix")
     add_settings(parser)
     add_run(parser)
 

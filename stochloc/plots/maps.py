@@ -35,17 +35,23 @@ class MapPlot:
 
     def save(self, truth: Floats | None) -> None:
         figure = Figure(figsize=(13, 4.2), layout="compressed")
-        *frame_axes, fused_axes = figure.subplots(1, _FRAMES_SHOWN + 1, sharex=True, sharey=True)
+        maps = {}
         if self._best:
-            posteriors = self._best.arrays["posteriors"]
-            for axes, frame in zip(frame_axes, self._frames(self._best), strict=False):
+            for frame in self._frames(self._best)[:_FRAMES_SHOWN]:
                 title = f"frame {frame} of the block at {self._best.start:g} s"
-                self._draw(axes, posteriors[frame], title, truth)
-        self._draw(fused_axes, self._fused, "fused over the recording", truth)
-        talkers = self._best.talkers if self._best else ()
+                maps[title] = self._best.arrays["posteriors"][frame]
+        maps["fused over the recording"] = self._fused
+        (panels,) = figure.subplots(1, len(maps), sharex=True, sharey=True, squeeze=False)
+        for axes, (title, values) in zip(panels, maps.items(), strict=True):
+            self._draw(axes, values, title, truth)
+        fused_axes, talkers = panels[-1], self._best.talkers if self._best else ()
         found = np.array([(t.x, t.y) for t in talkers if t.x is not None]).reshape(-1, 2)
         fused_axes.plot(*found.T, "s", ms=16, mfc="none", color="tab:green", label="found")
-        frame_axes[0].set_ylabel("y (m)")
+        room = self._design.room
+        for angle in np.radians([t.azimuth for t in talkers if t.x is None]):
+            ray = np.outer([0, np.hypot(*room.size[:2])], [np.cos(angle), np.sin(angle)])
+            fused_axes.plot(*(room.centre[:2] + ray).T, color="tab:green")
+        panels[0].set_ylabel("y (m)")
         figure.legend(*fused_axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
         figure.savefig(self._path, dpi=110)
 

@@ -5,12 +5,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from stochloc import CheckFailed, ToolError
+from stochloc import CheckFailed, InputError, ToolError
 from stochloc.golden.matrix.parameters import MatrixParameters
 from stochloc.sim.build import build
 from stochloc.sim.matrix.bench import Job
 from stochloc.sim.matrix.cases import SMALL, stress_case
-from stochloc.sim.matrix.running import warn_if_long
+from stochloc.sim.matrix.running import matrix_verilog, warn_if_long
 
 MACHINES = {
     "small": SMALL,
@@ -76,3 +76,8 @@ def test_only_a_long_run_is_announced(caplog):
     assert not caplog.messages
     warn_if_long(MatrixParameters(), "icarus", 100)
     assert "hours" in caplog.text
+
+
+def test_a_machine_too_wide_for_amaranth_is_refused():
+    with pytest.raises(InputError, match="at most 7,111 lines"):
+        matrix_verilog(MatrixParameters(lines=8192))

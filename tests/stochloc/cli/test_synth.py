@@ -85,6 +85,7 @@ def test_quantities_have_three_figures(value, text):
 def test_bad_input_to_synth_is_refused(refused, room):
     assert "nowhere.lib: No such file" in refused("synth", "--liberty", "nowhere.lib")
     assert "not a Liberty file" in refused("synth", "--liberty", room)
+    assert "too large to map flat" in refused("synth", "--design", "matrix", "--flat")
     assert "number of blocks" in refused("synth", "--blocks", 0)
 
 
