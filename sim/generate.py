@@ -9,8 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from amaranth.back.verilog import YosysError
+
 from stochloc import golden, hdl
 from stochloc.eda.cache import cached
+from stochloc.eda.errors import ToolError
 from stochloc.eda.progress import log
 from stochloc.hdl.verilog import Verilog, convert
 
@@ -20,7 +23,11 @@ def generate(component: Callable[..., Any], name: str, *parameters: object) -> V
 
     def build(folder: Path) -> None:
         log.info("generating the Verilog of %s", name)
-        verilog = convert(component(*parameters), name)
+        try:
+            verilog = convert(component(*parameters), name)
+        except YosysError as error:
+            lines = str(error).strip().splitlines() or ["it gave no cause"]
+            raise ToolError(f"Amaranth's Yosys failed on {name}: {lines[-1]}") from None
         (folder / "verilog.json").write_text(json.dumps(dataclasses.asdict(verilog)))
 
     family = component.__module__.split(".")[2:3]
