@@ -35,20 +35,20 @@ from .separation_scenes import (
     khan_stage,
     mix,
     surrey_stages,
+    true_absorption,
     wall_stage,
 )
 
 Row = Sequence[object]
 
 TABLE_I = {"Mandel": (5.53, 3.73, 1.81, 0.52), "Khan": (7.36, 4.98, 2.82, 1.22)}
-#: The paper gives no distance. This one, in metres, fits Table I best on the tuning speakers.
-PAPER_DISTANCE = 0.65
 BASELINES: dict[str, dict[str, str]] = {
     "`messl`": {"method": "messl"},
     "`khan`, once": {"method": "khan", "covariance": "once"},
     "`khan`, always": {"method": "khan", "covariance": "always"},
 }
 FORMS = {"00": "Θ00", "omega": "ΘΩΩ"}
+_FORGIVEN_TAPS = 512  # the length of BSS-Eval's filter
 RT60_HEADS = [f"{1000 * rt60:.0f} ms" for rt60 in RT60S]
 
 
@@ -84,6 +84,15 @@ def self_located(mixture: Mixture, talkers: int | None) -> Floats:
     return score(mixture, voices, permute=True)
 
 
+def ideal(mixture: Mixture) -> Floats:
+    """The score of perfect separation, with the reverberation that suits both references alike."""
+    pairs = zip(mixture.dry, mixture.stage.responses, strict=True)
+    early = np.stack(
+        [np.convolve(dry, taps[:_FORGIVEN_TAPS, 0])[: len(dry)] for dry, taps in pairs]
+    )
+    return score(mixture, early + 0.4 * (mixture.image - early))
+
+
 def fastest(job: Callable[[], object]) -> float:
     """Processor seconds, the least of three runs."""
     times = []
@@ -106,9 +115,13 @@ class Bench:
         return [mix(stage, self.clips, seconds, self.seed + n) for n, stage in enumerate(stages)]
 
     def paper_rows(self, angle: float, forms: Sequence[str], count: int) -> Iterator[Row]:
-        stage = partial(khan_stage, angles=(0, angle), distance=PAPER_DISTANCE)
-        seeds = range(self.seed, self.seed + count)
-        columns = [self.mixed([stage(rt60, seed=seed) for seed in seeds]) for rt60 in RT60S]
+        """As in the paper, there is no noise and each room has its stated RT60."""
+
+        def mixture(rt60: float, seed: int) -> Mixture:
+            stage = khan_stage(rt60, (0, angle), seed, absorption=true_absorption(rt60))
+            return mix(stage, self.clips, 2.5, seed, snr_db=None)
+
+        columns = [[mixture(rt60, self.seed + n) for n in range(count)] for rt60 in RT60S]
         for form in forms:
             for name, options in BASELINES.items():
                 cells = (pair(scores(column, form=form, **options)) for column in columns)
@@ -117,7 +130,7 @@ class Bench:
     def paper(self) -> None:
         published = [(f"{name}, as published", *row) for name, row in TABLE_I.items()]
         title = "Table I: interferer at 15° (target: `messl`, dry, within 1 dB of Mandel)"
-        rows = [*published, *self.paper_rows(15, ["00"], 5 * self.repeats)]
+        rows = [*published, *self.paper_rows(15, ["00"], 10 * self.repeats)]
         print_table(title, ["Method", *RT60_HEADS], rows)
         figure = self.paper_rows(75, list(FORMS), self.repeats)
         print_table("Fig. 2: interferer at 75°", ["Method", *RT60_HEADS], figure)
@@ -153,6 +166,11 @@ class Bench:
             for how, talkers in {"told there are two": 2, "counting the talkers": None}.items():
                 found = np.array([self_located(mixture, talkers) for mixture in walls])
                 yield f"The same with its own positions, {how}", pair(found), "≥ 8"
+            yield (
+                "The true voices, with 40% of their late sound",
+                pair(np.array([ideal(each) for each in walls])),
+                "",
+            )
             for count in (2, 4, 8):
                 ring = partial(khan_stage, 0.3, (-50, 0, 60), microphones=count)
                 three = self.mixed([ring(seed) for seed in seeds[: self.repeats]])
@@ -179,6 +197,10 @@ class Bench:
             ("`guided`", *map(pair, default)),
             ("Lead over the best", *(pair(lead, "+") for lead in default - theirs.max(axis=0))),
             ("Target", *(target for _, target in sets.values())),
+            (
+                "`--reverberation 0.35`",
+                *(pair(scores(each, reverberation=0.35)) for each, _ in sets.values()),
+            ),
         ]
         print_table("Against blind separation, given its best permutation", ["Method", *sets], rows)
 

@@ -6,12 +6,15 @@ import csv
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pyroomacoustics as pra
 import soundfile
 import soxr
+from pyroomacoustics.experimental import measure_rt60
+from scipy.optimize import brentq
 from scipy.signal import fftconvolve
 
 from stochloc.golden.arrays import Floats
@@ -48,7 +51,9 @@ class Mixture:
     image: Floats
 
 
-def mix(stage: Stage, clips: Sequence[Floats], seconds: float, seed: int) -> Mixture:
+def mix(
+    stage: Stage, clips: Sequence[Floats], seconds: float, seed: int, snr_db: float | None = SNR_DB
+) -> Mixture:
     """Different readers at unit power, as in the paper, with white noise on each microphone."""
     rng, length = np.random.default_rng(seed), round(seconds * RATE)
     # A looped clip repeats itself, which flatters every method that learns a talker's spectra.
@@ -62,7 +67,7 @@ def mix(stage: Stage, clips: Sequence[Floats], seconds: float, seed: int) -> Mix
     dry /= dry.std(axis=1, keepdims=True)
     pairs = zip(dry, stage.responses, strict=True)
     images = np.stack([fftconvolve(one[:, None], taps, axes=0)[:length] for one, taps in pairs])
-    audio = add_noise(images.sum(axis=0), SNR_DB, rng)
+    audio = add_noise(images.sum(axis=0), snr_db, rng)
     return Mixture(stage, audio * (0.5 / np.abs(audio).max()), dry, images[..., 0])
 
 
@@ -71,13 +76,14 @@ def khan_stage(
     angles: Sequence[float],
     seed: int,
     *,
-    distance: float = 1.0,
     microphones: int = 2,
+    absorption: float | None = None,
 ) -> Stage:
-    """The paper's room, with talkers at `angles` degrees from the array's broadside.
+    """The paper's room, with talkers 1 m away at `angles` degrees from the array's broadside.
 
     The microphones lie on a circle 20 cm wide. The paper does not say where, so `seed` places and
-    turns the array, within half a metre of the middle of the floor.
+    turns the array, within half a metre of the middle of the floor. The walls' `absorption`
+    defaults to Sabine's.
     """
     rng = np.random.default_rng(seed)
     centre = np.array([4.5, 2.5, 1.5]) + rng.uniform(-0.5, 0.5, 3) * (1, 1, 0.2)
@@ -90,15 +96,30 @@ def khan_stage(
 
     array = around(0.1, np.linspace(0, 360, microphones, endpoint=False))
     room = Room(size=KHAN_SIZE, microphones=tuple(map(tuple, array.tolist())), rt60=rt60)
-    positions = around(distance, 90.0 - np.array(angles))
-    return Stage(room, positions, [_responses(room, point, rt60) for point in positions])
+    positions = around(1.0, 90.0 - np.array(angles))
+    return Stage(room, positions, [_responses(room, at, rt60, absorption) for at in positions])
 
 
-def _responses(room: Room, position: Floats, rt60: float) -> Floats:
-    """The image method, with walls from Sabine's formula."""
+@cache
+def true_absorption(rt60: float) -> float:
+    """The walls with which the paper's room does decay in `rt60`, measured over 30 dB.
+
+    Sabine's formula misses by up to a fifth here.
+    """
+
+    def excess(absorption: float) -> float:
+        stages = (khan_stage(rt60, (0,), seed, absorption=absorption) for seed in range(3))
+        decays = [measure_rt60(stage.responses[0][:, 0], RATE, decay_db=30) for stage in stages]
+        return float(np.mean(decays)) - rt60
+
+    return float(brentq(excess, 0.2, 0.9, xtol=0.002))
+
+
+def _responses(room: Room, position: Floats, rt60: float, absorption: float | None) -> Floats:
+    """The image method."""
     x, y, z = room.size
     bounces = room.sound_speed * rt60 * (x * y + y * z + z * x) / (2 * x * y * z)
-    absorption = min(math.log(1e6) / bounces, _MOST_ABSORPTION)
+    absorption = absorption or min(math.log(1e6) / bounces, _MOST_ABSORPTION)
     walls, order = pra.Material(absorption), 2 * math.ceil(bounces)
     box = pra.ShoeBox(room.size, fs=RATE, materials=walls, max_order=order)
     box.add_source(position)

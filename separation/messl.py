@@ -21,6 +21,9 @@ ITERATIONS = 16
 # A talker's delays lie on a half-sample grid at 16 kHz, around the one that its position gives.
 _SAMPLE_SECONDS = 1 / 16_000
 _DELAY_SAMPLES = np.arange(-4, 4.5, 0.5)
+# As in Mandel's code, their first weights spread over a sample, or over a fifth of the way to the
+# nearest other talker if that is less.
+_SPREAD_A_GAP = 0.2
 _FIRST_ILD_VARIANCE = 100.0
 _LEAST_IPD_VARIANCE = 1e-3
 _LEAST_ILD_VARIANCE = 0.1
@@ -77,10 +80,11 @@ def fit_masks(
     `extra` (bins, talkers, frames) is a further log likelihood, for the iterations in `extra_in`.
     Inside, the axes are (bins, talkers, delays, frames).
     """
-    residuals = _phase_residuals(spectra, frequencies, pair, positions)
+    leads = np.diff(pair.distances(positions)) / pair.sound_speed
+    residuals = _phase_residuals(spectra, frequencies, leads + _DELAY_SAMPLES * _SAMPLE_SECONDS)
     levels = 10 * np.log10(power(spectra) + TINY)
     ild = (levels[:, 0] - levels[:, 1])[:, None, None]
-    log_weights = (-0.5 * _DELAY_SAMPLES[:, None] ** 2).astype(np.float32)
+    log_weights = _first_log_weights(leads)
     ipd_errors, ipd_variance = residuals**2, np.ones(1, np.float32)
     ild_errors, ild_variance = ild**2, np.full(1, _FIRST_ILD_VARIANCE, np.float32)
 
@@ -111,11 +115,15 @@ def fit_masks(
     return np.asarray(masks[:, :, 0])
 
 
-def _phase_residuals(
-    spectra: Complexes, frequencies: Floats, pair: Room, positions: Floats
-) -> Floats:
-    """The observed phase difference less that of each delay, within ±π."""
-    leads = np.diff(pair.distances(positions)) / pair.sound_speed + _DELAY_SAMPLES * _SAMPLE_SECONDS
+def _first_log_weights(leads: Floats) -> Floats:
+    """For each talker's delays, shape (talkers, delays, 1), from `leads` (talkers, 1)."""
+    gaps = np.sort(np.abs(leads - leads.T), axis=1)[:, 1:2] / _SAMPLE_SECONDS
+    weights = np.exp(-0.5 * (_DELAY_SAMPLES / np.clip(_SPREAD_A_GAP * gaps, 0.01, 1)) ** 2) + 1e-6
+    return np.asarray(np.log(weights / weights.sum(axis=1, keepdims=True)), np.float32)[..., None]
+
+
+def _phase_residuals(spectra: Complexes, frequencies: Floats, leads: Floats) -> Floats:
+    """The observed phase difference less that of each of `leads` (talkers, delays), within ±π."""
     observed = np.angle(spectra[:, 0] * spectra[:, 1].conj()) / (2 * np.pi)
     expected = (frequencies[:, None, None] * leads).astype(np.float32)
     turns = observed[:, None, None] - expected[..., None]
