@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import argparse
-from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
-from .options import add_design, design_from, room_files
+from .options import add_design, design_from, recording_or_example, room_files
 from .terminal import show
 
 
@@ -21,21 +20,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from stochloc.eda.progress import log
-    from stochloc.example import example_recording
-    from stochloc.files.audio import open_recording
     from stochloc.files.output import staged_folder
     from stochloc.golden.errors import require_range
     from stochloc.locating import split_blocks
 
     require_range("--blocks", args.blocks, 1, 10_000)
-    design, inputs = design_from(args), room_files(args)
-    with ExitStack() as stack:
-        if args.recording:
-            recording = stack.enter_context(open_recording(args.recording, design.room))
-            inputs.append(Path(args.recording))
-        else:
-            recording, _ = example_recording(design.room)
-        scratch = stack.enter_context(staged_folder(args.output, inputs))
+    design = design_from(args)
+    inputs = room_files(args) + ([Path(args.recording)] if args.recording else [])
+    with (
+        recording_or_example(args.recording, design.room) as recording,
+        staged_folder(args.output, inputs) as scratch,
+    ):
         blocks = islice(split_blocks(recording, design), args.blocks)
         design.write_rtl(scratch, (block for block, _ in blocks))
         names = sorted(path.name for path in scratch.iterdir())

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from stochloc.golden.errors import InputError
 
 from .board import add_board, run_board
-from .options import add_design, design_from
+from .options import add_design, design_from, recording_or_example
 from .terminal import show
 
 if TYPE_CHECKING:
@@ -55,17 +55,12 @@ def run(args: argparse.Namespace) -> None:
 
 def _report_costs(args: argparse.Namespace) -> None:
     from stochloc.costing import loudest_blocks
-    from stochloc.example import example_recording
-    from stochloc.files.audio import open_recording
     from stochloc.synth.flow import measure
     from stochloc.synth.library import load_library
 
     design = design_from(args)
-    if args.recording is None:
-        blocks = loudest_blocks(example_recording(design.room)[0], design, args.blocks)
-    else:
-        with open_recording(args.recording, design.room) as recording:
-            blocks = loudest_blocks(recording, design, args.blocks)
+    with recording_or_example(args.recording, design.room) as recording:
+        blocks = loudest_blocks(recording, design, args.blocks)
     library = load_library(args.liberty)
     report = measure(
         design.hardware(blocks), library, clock_gating=not args.no_clock_gating, flat=args.flat
