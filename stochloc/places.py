@@ -25,6 +25,8 @@ _GOOD_SHARE = 0.42
 _SECOND_SHARE = 0.13
 _ENOUGH_SUPPORT = 2.5
 _LEAST_SHARE = 0.02
+# Asked for K talkers, `locate` fills a silent one's place with a guess, which scores far below it.
+_FAINT_SHARE = 0.3
 _SAME_PLACE = 0.3
 _MOVING = 0.5
 _STRETCHES = 6
@@ -59,7 +61,7 @@ class Place:
     @classmethod
     def at(cls, position: ArrayLike, room: Room, id: int) -> Place:
         x, y, z = room.place(position, f"talker {id}").tolist()
-        return cls(id=id, x=x, y=y, z=z, azimuth=_azimuth(x, y, room))
+        return cls(id=id, x=x, y=y, z=z, azimuth=azimuth_of(x, y, room))
 
     def point(self, room: Room) -> Floats:
         """The position to separate from, shape (3,)."""
@@ -73,20 +75,30 @@ def settle(sightings: Iterable[Sighting], room: Room, talkers: int | None = None
     """
     if talkers is not None:
         require_range("the number of talkers", talkers, 1, MAX_TALKERS)
-    by_id: dict[int, list[Sighting]] = defaultdict(list)
-    for sighting in sightings:
-        if not sighting.predicted:
-            by_id[sighting.id].append(sighting)
-    tracks = sorted(_rejoined(by_id.values(), room), key=_support, reverse=True)
+    tracks = _tracks(sightings, room)
     if talkers is None:
-        talkers = _count([_support(track) for track in tracks])
+        talkers = _count(tracks)
     if len(tracks) < talkers:
         raise InputError(f"{talkers} talkers were asked for, but {len(tracks)} found")
     return sorted((_place(track, room) for track in tracks[:talkers]), key=lambda place: place.id)
 
 
-def _count(supports: list[float]) -> int:
-    """How many of the ids with these `supports`, greatest first, are talkers."""
+def count_talkers(sightings: Iterable[Sighting], room: Room) -> int:
+    """How many places `settle` gives by itself."""
+    return _count(_tracks(sightings, room))
+
+
+def _tracks(sightings: Iterable[Sighting], room: Room) -> list[list[Sighting]]:
+    """Each id's sightings, the best supported first."""
+    by_id: dict[int, list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        if not sighting.predicted:
+            by_id[sighting.id].append(sighting)
+    return sorted(_rejoined(by_id.values(), room), key=_support, reverse=True)
+
+
+def _count(tracks: list[list[Sighting]]) -> int:
+    supports = [_support(track) for track in tracks]
     for rank, support in enumerate(supports):
         share = _SECOND_SHARE if rank == 1 else _GOOD_SHARE
         if support < min(share * supports[0], max(_ENOUGH_SUPPORT, _LEAST_SHARE * supports[0])):
@@ -112,6 +124,8 @@ def _rejoined(tracks: Iterable[list[Sighting]], room: Room) -> list[list[Sightin
 
 def _place(track: list[Sighting], room: Room) -> Place:
     id = min(sighting.id for sighting in track)
+    faintest = _FAINT_SHARE * max(sighting.score for sighting in track)
+    track = [sighting for sighting in track if sighting.score >= faintest] or track
     ranged = [sighting for sighting in track if sighting.x is not None]
     directions = [sighting for sighting in track if sighting.x is None]
     points = _points(max(ranged, directions, key=len), room)
@@ -128,7 +142,7 @@ def _place(track: list[Sighting], room: Room) -> Place:
         )
     if len(ranged) >= len(directions):
         return Place.at((x, y, z), room, id)
-    return Place(id=id, x=None, y=None, z=z, azimuth=_azimuth(x, y, room))
+    return Place(id=id, x=None, y=None, z=z, azimuth=azimuth_of(x, y, room))
 
 
 def _support(track: list[Sighting]) -> float:
@@ -147,5 +161,6 @@ def _point(talker: Sighting | Place, room: Room) -> tuple[float, float, float]:
     return x + ASSUMED_RANGE * math.cos(angle), y + ASSUMED_RANGE * math.sin(angle), z
 
 
-def _azimuth(x: float, y: float, room: Room) -> float:
+def azimuth_of(x: float, y: float, room: Room) -> float:
+    """In degrees from +x, seen from the centre of the array."""
     return math.degrees(math.atan2(y - room.centre[1], x - room.centre[0])) % 360

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from .files.positions import sightings_in
 from .golden.arrays import Floats
 from .golden.errors import InputError, require_range
 from .golden.room import PAPER_ROOM, Room
-from .places import MAX_TALKERS, Place, Sighting, settle
+from .places import MAX_TALKERS, Place, Sighting, count_talkers, settle
 from .separation import DEFAULT_METHOD, Method, make_method
 from .separation.geometry import require_distinct, subarray
 
@@ -65,14 +66,15 @@ def separate(
     chosen = choose_method(
         method, room, reverberation=reverberation, form=form, covariance=covariance
     )
+    read = partial(array_recording, audio, rate, room)
     given: Any = positions
     if given is None:
-        places = locate_places(array_recording(audio, rate, room), room, talkers)
+        places = locate_places(read, room, talkers)
     elif len(given) and hasattr(given[0], "talkers"):
         places = settle(_sightings(given), room, talkers)
     else:
         places = typed_places(given, room, talkers)
-    pieces = separate_pieces(array_recording(audio, rate, room), room, places, chosen)
+    pieces = separate_pieces(read(), room, places, chosen)
     voices = np.concatenate([piece.T for piece in pieces], axis=1)
     gain = safe_gain(float(np.abs(voices).max()))
     return Separation(voices=voices * gain, places=tuple(places), gain=gain)
@@ -100,19 +102,24 @@ def typed_places(
     ]
 
 
-def locate_places(recording: Recording, room: Room, talkers: int | None) -> list[Place]:
-    """Where the talkers of a whole recording are; `talkers` is None to count them."""
+def locate_places(read: Callable[[], Recording], room: Room, talkers: int | None) -> list[Place]:
+    """Where the talkers are in the recording that `read` starts; with None they are counted."""
     from .designs import make_design
     from .designs.base import Run
     from .locating import locate_blocks
 
+    def heard(asked: int | None) -> list[Sighting]:
+        design = make_design(_LOCATING_DESIGN, room)
+        return list(_sightings(locate_blocks(read(), design, Run(talkers=asked))))
+
     log.info("locating the talkers")
-    blocks = locate_blocks(recording, make_design(_LOCATING_DESIGN, room), Run(talkers=talkers))
-    places = settle(_sightings(blocks), room, talkers)
-    if len(places) < 2 and talkers is None:
-        heard = "only one talker" if places else "no talker"
-        raise InputError(f"{heard} was found in {recording.name}; say how many there are, or where")
-    return places
+    # People take turns, so asking every block for all of them breeds guesses. It is a last resort.
+    sightings = heard(None)
+    count = count_talkers(sightings, room)
+    if talkers is None and count < 2:
+        found = "only one talker" if count else "no talker"
+        raise InputError(f"{found} was found in {read().name}; say how many there are, or where")
+    return settle(heard(talkers) if count < (talkers or 0) else sightings, room, talkers)
 
 
 def _sightings(frames: Iterable[Block | HeadFrame]) -> Iterator[Sighting]:

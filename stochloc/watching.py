@@ -17,6 +17,7 @@ from .files.face_model import face_model
 from .files.video import MAX_CAMERAS, Footage, in_step
 from .golden.errors import InputError, require_known, require_range
 from .golden.room import PAPER_ROOM, Room
+from .places import azimuth_of
 from .vision.blazeface import BlazeFace
 from .vision.camera import Camera
 from .vision.detection import Detection, Detector, Image
@@ -128,6 +129,6 @@ def _head(track: Track, time: float, room: Room) -> Head:
         z=z,
         score=track.match.score,
         sigma=track.sigma(time),
-        azimuth=math.degrees(math.atan2(y - room.centre[1], x - room.centre[0])) % 360,
+        azimuth=azimuth_of(x, y, room),
         predicted=track.seen < time,
     )

@@ -119,8 +119,13 @@ def _places(
         return settle(read_sightings(args.positions, args.recording), room, args.talkers), recording
     # Locating reads the whole recording, and a pipe cannot be read twice.
     copy = stack.enter_context(spooled(folder, len(room.microphones)))
-    copying = replace(recording, chunks=map(copy.add, recording.chunks))
-    return locate_places(copying, room, args.talkers), replace(recording, chunks=iter(copy))
+    for chunk in recording.chunks:
+        copy.add(chunk)
+
+    def read() -> Recording:
+        return replace(recording, chunks=(chunk.astype(float) for chunk in copy))
+
+    return locate_places(read, room, args.talkers), read()
 
 
 def _entry(place: Place, audio: str) -> dict[str, object]:

@@ -25,12 +25,10 @@ class Spool:
         self._file, self.channels = file, channels
         self.samples, self.peak = 0, 0.0
 
-    def add(self, chunk: Floats) -> Floats:
-        """Keep `chunk`, and hand it back."""
+    def add(self, chunk: Floats) -> None:
         self._file.write(chunk.astype(np.float32).tobytes())
         self.samples += len(chunk)
         self.peak = max(self.peak, float(np.abs(chunk).max(initial=0)))
-        return chunk
 
     def __iter__(self) -> Iterator[Floats]:
         self._file.seek(0)

@@ -36,6 +36,12 @@ def test_an_id_with_low_scores_is_a_stray():
     assert len(spots(two + seen(3, range(3), x=3, y=5, score=0.15))) == 2
 
 
+def test_guesses_while_a_talker_is_silent_do_not_move_it(caplog):
+    guesses = seen(1, range(4, 20), x=5, y=5, score=0.1)
+    assert spots(seen(1, range(4), x=1, y=1, score=0.9) + guesses) == [(1, 1, 1)]
+    assert not caplog.text
+
+
 def test_predicted_positions_are_no_evidence():
     held = seen(1, range(3, 50), x=5, y=5, predicted=True)
     assert spots(seen(1, range(3), x=1, y=1) + held) == [(1, 1, 1)]

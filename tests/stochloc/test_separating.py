@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,6 +55,19 @@ def test_pieces_fade_into_each_other():
 def test_places_can_be_given_back():
     first = separate(noise(4000), RATE, SPOTS)
     np.testing.assert_array_equal(separate(noise(4000), RATE, first.places).voices, first.voices)
+
+
+def test_talkers_who_take_turns_are_both_located(caplog):
+    stage = wall_stage(0.2, 1)
+    alone = (
+        replace(stage, positions=stage.positions[[k]], responses=[stage.responses[k]])
+        for k in (0, 1)
+    )
+    turns = [mix(each, [clip], 3, 0).audio for each, clip in zip(alone, clips(), strict=False)]
+    places = separate(np.concatenate(turns), RATE, talkers=2).places
+    errors = [place.point(PAPER_ROOM) for place in places] - stage.positions
+    assert np.all(np.linalg.norm(errors, axis=1) < 0.5)
+    assert "moves" not in caplog.text
 
 
 def test_no_piece_swaps_the_talkers(monkeypatch):

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from stochloc.separating import separate
 from tests.mixing import decibels
@@ -49,6 +50,12 @@ def test_positions_come_from_locate_or_from_nowhere(cli, audio):
         index, voices = written("out")
         order = np.argsort([talker["x"] for talker in index["talkers"]])
         assert np.all(decibels(voices[order], expected) > 15)
+
+
+def test_locates_at_a_rate_other_than_the_chips(cli, audio):
+    soundfile.write("cd.wav", soxr.resample(audio, RATE, 44_100), 44_100, "FLOAT")
+    assert cli("separate", "cd.wav", "-o", "out", "--talkers", 2)[0] == 0
+    assert soundfile.info("out/talker2.wav").frames == soundfile.info("cd.wav").frames
 
 
 def test_positions_come_down_a_pipe(cli, refused, audio, monkeypatch):
