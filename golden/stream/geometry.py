@@ -28,7 +28,9 @@ DIRECTION_RANGE = 2.0
 _AZIMUTHS = np.radians(np.arange(0, 360, 3))
 _ELEVATIONS = np.radians([0, 15, 30, 45, 60])
 _FRAME_SECONDS = 0.0125
-_HEIGHT_DOUBT = 0.1
+_HEIGHT_DOUBT = 0.05
+# A peak is about a lag wide, so a cell's lags can stop this short of its edge, in metres.
+_CELL_RIM = 0.02
 # Metres from the nearest wall, and the weight of a line there.
 _WALL_WEIGHTS = ((0.1, 0.5), (0.55, 1.0))
 _BLUR_SECONDS = 30e-6
@@ -204,7 +206,7 @@ def _delays(room: Room, points: Floats, pairs: Sequence[Pair], rate: float) -> F
 
 def _lag_ranges(room: Room, pairs: Sequence[Pair], rate: float) -> tuple[Ints, Ints]:
     """The least and greatest whole lag of a talker anywhere in each cell, each (pairs, lines)."""
-    half, points = room.cell / 2, candidates(room)
+    half, points = max(room.cell / 2 - _CELL_RIM, 0), candidates(room)
     corners = product((-half, half), (-half, half), (-_HEIGHT_DOUBT, _HEIGHT_DOUBT))
     delays = [_delays(room, points + corner, pairs, rate) for corner in [(0, 0, 0), *corners]]
     return np.rint(np.min(delays, axis=0)).astype(int), np.rint(np.max(delays, axis=0)).astype(int)

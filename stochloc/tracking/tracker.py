@@ -26,7 +26,10 @@ _NOBODY = 0.05
 _UNLIKELY = 0.02
 _FADING = 0.4
 _STRIDE = 0.9
+#: The share of a belief that `sigma` covers. An array that has lost a microphone can join one
+#: talker's bearing to another's and still score well, so it must be surer.
 _COVERED = 0.68
+_COVERED_AFTER_LOSS = 0.97
 #: Echoes mislead every block alike, so many picks are not much surer than one.
 _SETTLES_TO = 0.8
 
@@ -155,7 +158,8 @@ class Tracker:
         distances = places.distances(point)
         belief = np.ones_like(track.belief) if doubtful else track.belief
         usual_sigma, usual_blur = track.usual.tolist()
-        sigma = math.hypot(_covering(distances, belief), places.spacing / 2.5)
+        share = _COVERED if array.room == self._whole_array.room else _COVERED_AFTER_LOSS
+        sigma = math.hypot(_covering(distances, belief, share), places.spacing / 2.5)
         overruled = sighting.trust * math.dist(point, sighting.point) / 2
         sigma = max(sigma, _SETTLES_TO * usual_sigma, overruled)
         reach = math.dist(point, array.room.centre[:2])
@@ -177,7 +181,9 @@ class Tracker:
             score=sighting.score,
             sigma=sigma if ranged else None,
             azimuth=azimuth,
-            azimuth_sigma=max(_covering(turns, belief), math.degrees(math.atan2(least, reach))),
+            azimuth_sigma=max(
+                _covering(turns, belief, share), math.degrees(math.atan2(least, reach))
+            ),
             mirror=None if image is None else Mirror(*seen(image)),
         )
 
@@ -186,8 +192,8 @@ def _places(design: Design) -> Places:
     return places_for(design.room, tuple(design.pairs), gives_directions(design))
 
 
-def _covering(distances: Floats, belief: Floats) -> float:
-    """The distance within which `_COVERED` of `belief` lies, to a part in 500 of the greatest."""
+def _covering(distances: Floats, belief: Floats, share: float = _COVERED) -> float:
+    """The distance within which `share` of `belief` lies, to a part in 500 of the greatest."""
     step = float(distances.max()) / 500 + 1e-9
     within = np.bincount((distances / step).astype(np.intp), belief).cumsum()
-    return step * float(within.searchsorted(_COVERED * within[-1]))
+    return step * float(within.searchsorted(share * within[-1]))

@@ -14,8 +14,8 @@ from stochloc.golden.arrays import Floats
 #: the log odds of its score. They are maximum-likelihood fits to the tuning scenes, moved a little
 #: towards caution, and differ with the kind of evidence that the score sums.
 _OFFSETS_AND_SLOPES = {
-    "close pairs": ((0, 1.2, -0.4, -1.1), (0, -0.9, -1.7, -2.2)),
-    "one close pair": ((0, 1.0, 1.3, 0.5), (0, -0.55, -1.35, -2.05)),
+    "close pairs": ((0, 1.3, -0.1, -0.8), (0, -0.8, -1.5, -2.0)),
+    "one close pair": ((0, 1.4, 2.3, 1.8), (0, -0.5, -1.15, -2.0)),
     "wide pairs": ((0, 0.7, 1.4, 1.2), (0, -0.9, -4.2, -4.0)),
     "votes": ((0, -2.3, -4.8, -5.4), (0, -0.65, -1.2, -1.15)),
 }
