@@ -197,10 +197,6 @@ class Bench:
             ("`guided`", *map(pair, default)),
             ("Lead over the best", *(pair(lead, "+") for lead in default - theirs.max(axis=0))),
             ("Target", *(target for _, target in sets.values())),
-            (
-                "`--reverberation 0.35`",
-                *(pair(scores(each, reverberation=0.35)) for each, _ in sets.values()),
-            ),
         ]
         print_table("Against blind separation, given its best permutation", ["Method", *sets], rows)
 

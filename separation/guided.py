@@ -30,6 +30,10 @@ _PASSES = ((0.128, 3000), (0.064, 3000), (0.192, math.inf))
 _SHORT_SECONDS = 2.5
 _MOST_STRETCH = 2.0
 _REFINED_DOUBT = 0.03
+# The share of the tail to keep, and the most to take from microphone 1, both in amplitude. With
+# them a voice is about as near its dry source as its image, even where WPE takes out a great deal.
+_KEPT = 0.25
+_MOST_TAKEN = 0.46
 _SPEECH_RATE = 16_000
 _TREBLE_HZ = 7000
 _TREBLE_DOUBT = 0.02
@@ -55,13 +59,15 @@ _SPREAD = _Schedule(0.1, 4.0, 4, restarts=2, long_seconds=0.128)
 class Guided:
     """`reverberation` is the share of each voice's late reverberation to keep, in amplitude.
 
-    At 0 the voices are as dry as they can be made; at 1 they add up to microphone 1.
+    At 0 the voices are as dry as they can be made; at 1 they add up to microphone 1. By default
+    a quarter is kept, or more where that would take too much of the recording away.
     """
 
-    reverberation: float = 0.25
+    reverberation: float | None = None
 
     def __post_init__(self) -> None:
-        require_range("the share of reverberation", self.reverberation, 0, 1)
+        if self.reverberation is not None:
+            require_range("the share of reverberation", self.reverberation, 0, 1)
 
     def __call__(self, audio: Floats, rate: float, room: Room, positions: Floats) -> Floats:
         # With every channel at unit power, the microphones' gains do not matter.
@@ -95,9 +101,11 @@ class Guided:
             voices = _recluster(voices, early, long, layout, schedule)
         for seconds, top in _PASSES:
             voices = _refine(voices, early, Stft(stretch * seconds, rate), top)
-        if reverberant and self.reverberation:
-            tails = share_out(stft(audio[:1] - early[:1]), stft(voices), stft.frequencies)
-            voices += self.reverberation * stft.inverse(tails, samples)
+        if reverberant and self.reverberation != 0:
+            tail = audio[:1] - early[:1]
+            kept = self.reverberation or max(_KEPT, 1 - _MOST_TAKEN / (float(tail.std()) + TINY))
+            tails = share_out(stft(tail), stft(voices), stft.frequencies)
+            voices += kept * stft.inverse(tails, samples)
         return voices, layout
 
 

@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reverberation",
         type=float,
         metavar="SHARE",
-        help="guided: how much late reverberation to keep, from 0 to 1 (default: 0.25)",
+        help="guided: how much late reverberation to keep, from 0 to 1 (default: 0.25 or more)",
     )
     add("--form", type=str.lower, choices=FORMS, help="messl, khan: Θ00, or ΘΩΩ (the default)")
     add(

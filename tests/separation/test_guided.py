@@ -42,6 +42,12 @@ def test_reverberation_runs_from_dry_to_the_whole_recording():
     assert score(mixed, dry)[0] > score(mixed, whole)[0] + 2
 
 
+def test_a_live_room_keeps_more_of_its_tail_by_default():
+    mixed = mix(wall_stage(0.6, 0), clips()[:2], 2.5, 0)
+    taken = run(Guided(), mixed).sum(axis=0) - mixed.audio[:, 0]
+    assert taken.std() / mixed.audio[:, 0].std() == pytest.approx(0.46, abs=0.01)
+
+
 def test_a_room_with_no_echo_is_not_dereverberated():
     mixed = mix(wall_stage(0, 0), clips()[:2], 2.5, 0)
     assert np.all(decibels(run(Guided(reverberation=0), mixed), mixed.image) > 18)
