@@ -14,7 +14,7 @@ from tests.cameras import RIG, photograph, write_stereo, write_video
 POINT = (0.2, -0.1, 1.5)
 VIDEOS, STILLS = ("cam 1.avi", "cam 2.avi"), ("cam 1.png", "cam 2.png")
 CAMERAS = ("--cameras", "rig.yml")
-PLACING = ("--origin", "3,0.5,1.4", "--rotate", "270,0,0")
+PLACING = ("--origin", "3,0.5,1.4", "--rotate", "-90,0,0")
 
 
 @pytest.fixture(autouse=True)
