@@ -43,7 +43,8 @@ def vectorised(function: F) -> F:
     # Before it loads cached code, Numba imports the rest of its compiler, and SciPy. That takes
     # longer than locating in a minute of audio, and code that allocates nothing needs none of it.
     # This reaches inside Numba, which is why pyproject.toml holds it to one release.
-    dispatcher._cache.load_overload = dispatcher._cache._load_overload
+    if dispatcher.stats.cache_path:
+        dispatcher._cache.load_overload = dispatcher._cache._load_overload
     return cast(F, dispatcher)
 
 

@@ -38,7 +38,7 @@ _ALIKE_POWER = 0.06
 _SAMPLED_LINES = 1024
 # Every direction fits fairly well when the microphones are this close.
 _FOR_DIRECTIONS = {
-    "chance": 0.5,
+    "chance": 0.35,
     "noise_fit": 0.55,
     "margin": 0.025,
     "least_score": 0.14,

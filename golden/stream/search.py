@@ -122,7 +122,8 @@ def search(machine: StreamParameters, fuse: Fusion, talkers: int | None) -> list
 
     A weak first score shows that the room is lively.
     Without `talkers`, a line must pass `least_score`, plus a share of the first line's score.
-    One that no longer does when revisited is withdrawn, by a score of 0.
+    One that no longer does when revisited is withdrawn, by a score of 0. With `talkers`, the picks
+    from the first that falls short are guesses, and take nothing from the sure ones before them.
     """
     lively = False
 
@@ -132,18 +133,20 @@ def search(machine: StreamParameters, fuse: Fusion, talkers: int | None) -> list
         return Found(line if scores[line] else fallback, int(scores[line]))
 
     lines: list[int] = []
-    bar = 0 if talkers else machine.chip_score(machine.least_score)
+    bar, sure = machine.chip_score(machine.least_score), 0
     while len(lines) < min(talkers or machine.max_talkers, machine.max_talkers):
         found = best(lines)
-        if found.score <= bar:
+        if found.score <= (0 if talkers else bar):
             break
+        sure += sure == len(lines) and found.score > bar
         if not lines:
             lively = found.score < machine.chip_score(machine.lively_score)
-            bar += 0 if talkers else found.score >> machine.count_shift
+            bar += found.score >> machine.count_shift
         lines.append(found.line)
     picks = []
     for index in range(len(lines)):
-        found = best(lines[:index] + lines[index + 1 :], lines[index])
+        end = sure if index < sure else len(lines)
+        found = best(lines[:index] + lines[index + 1 : end], lines[index])
         lines[index] = found.line
-        picks.append(found if found.score > bar else Found(found.line, 0))
+        picks.append(found if found.score > (0 if talkers else bar) else Found(found.line, 0))
     return picks

@@ -127,17 +127,19 @@ class Search(wiring.Component):
         most = machine.max_talkers
         picks = Array(register(range(machine.lines), "pick") for _ in range(most))
         count, turn = register(range(most + 1), "count"), register(range(most + 1), "turn")
+        sure = register(range(most + 1), "sure")
         asked, lost, lively = register(4, "asked"), register(1, "lost"), register(1, "lively")
         share = register(max(len(scan.score) - machine.count_shift, 1), "share")
+        end = wire(m, Mux(turn < sure, sure, count), "end")
         m.d.comb += [
             scan.picks.eq(Cat(picks)),
-            scan.others.eq(Cat((count > each) & (turn != each) for each in range(most))),
+            scan.others.eq(Cat((end > each) & (turn != each) for each in range(most))),
             scan.lively.eq(lively),
             scan.fallback.eq(picks[turn]),
         ]
 
-        bar = Mux(asked == 0, share + machine.chip_score(machine.least_score), 0)
-        passes = wire(m, scan.score > bar, "passes")
+        clear = wire(m, scan.score > share + machine.chip_score(machine.least_score), "clear")
+        passes = wire(m, Mux(asked == 0, clear, scan.score != 0), "passes")
 
         header, pick, place = Signal(HEADER), Signal(PICK), Signal(range(PICK.size // 8))
         m.d.comb += [header.count.eq(count), header.steady.eq(self.steady), header.lost.eq(lost)]
@@ -158,7 +160,7 @@ class Search(wiring.Component):
 
         with m.FSM() as fsm:
             with m.State("IDLE"), m.If(self.task.start):
-                m.d.sync += [count.eq(0), turn.eq(0), share.eq(0), lively.eq(0)]
+                m.d.sync += [count.eq(0), sure.eq(0), turn.eq(0), share.eq(0), lively.eq(0)]
                 m.d.sync += [asked.eq(self.talkers), lost.eq(self.lost)]
                 m.next = "PROPOSE"
             with m.State("PROPOSE"):
@@ -171,6 +173,8 @@ class Search(wiring.Component):
                 m.next = "SEND_HEADER"
                 with m.If(passes):
                     m.d.sync += [picks[turn].eq(scan.line), turn.eq(turn + 1), count.eq(count + 1)]
+                    with m.If(clear & (sure == count)):
+                        m.d.sync += sure.eq(count + 1)
                     with m.If(count == 0):
                         m.d.sync += share.eq(scan.score >> machine.count_shift)
                         m.d.sync += lively.eq(scan.score < machine.chip_score(machine.lively_score))

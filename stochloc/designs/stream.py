@@ -25,6 +25,8 @@ from .base import Design, Run
 if TYPE_CHECKING:
     from stochloc.synth.hardware import Hardware
 
+_FAINTEST_PEAK = 2.0**-8
+
 
 class StreamDesign(Design):
     """Samples in, lines and scores out: the chip does it all."""
@@ -92,11 +94,12 @@ class StreamDesign(Design):
 
 
 def _in_range(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    """Floating-point audio can pass full scale; turn it down from then on, and do not clip it."""
-    peak = 1.0
+    """A recording can hold more than the chip's 16 bits, so bring its peak so far within them."""
+    peak = 0.0
     for block in blocks:
         peak = max(peak, block.max(), -block.min())
-        yield block / peak if peak > 1 else block
+        held = min(max(peak, _FAINTEST_PEAK), 1)
+        yield block / peak * held if 0 < peak != held else block
 
 
 def _arrays(chip: Chip, heard: Heard) -> dict[str, NDArray[Any]]:

@@ -23,7 +23,7 @@ _RECENT_HITS = 4
 _PEAK_RADIUS = 0.6
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Sighting:
     """A pick at `point`, and the belief that it alone gives: `evidence`.
 

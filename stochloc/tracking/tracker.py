@@ -26,6 +26,7 @@ _NOBODY = 0.05
 _UNLIKELY = 0.02
 _FADING = 0.4
 _STRIDE = 0.9
+_SHADOW = 0.3
 #: The share of a belief that `sigma` covers. An array that has lost a microphone can join one
 #: talker's bearing to another's and still score well, so it must be surer.
 _COVERED = 0.68
@@ -70,6 +71,8 @@ class Tracker:
         choosy = self._counting and any(track.established for track in self._tracks)
         if choosy:
             sightings = [s for n, s in enumerate(sightings) if not self._trails(s, sightings[:n])]
+        shadows = [s for n, s in enumerate(sightings) if _is_shadow(s, sightings[:n])]
+        sightings = [s for s in sightings if s not in shadows]
         for track in self._tracks:
             track.predict(self._places)
         heard: list[tuple[Track, Sighting]] = []
@@ -82,6 +85,9 @@ class Tracker:
                 self._tracks.append(Track(sighting, newcomer))
             if not (choosy and (track.real < 0.5 or track.silent_blocks > BLOCKS_TO_REST)):
                 heard.append((track, sighting))
+        for shadow in [] if choosy else shadows:
+            heard.append((self._stand_in(shadow, [track for track, _ in heard]), shadow))
+        heard.sort(key=lambda each: -each[1].score)
         self._forget([track for track, _ in heard])
         return tuple(self._talker(track, sighting, doubtful) for track, sighting in heard)
 
@@ -110,6 +116,14 @@ class Tracker:
             t for t in heard if math.dist(t.estimate(self._places), sighting.point) < 2 * _STRIDE
         ]
         return len(near) == 1 and near[0].walking
+
+    def _stand_in(self, shadow: Sighting, heard: list[Track]) -> Track:
+        """The silent talker who spoke last or else a track that no later pick can join."""
+        silent = [track for track in self._tracks if track.established and track not in heard]
+        if not silent:
+            self._tracks.append(Track(shadow, real=0))
+            return self._tracks[-1]
+        return min(silent, key=lambda track: track.silent_blocks)
 
     def _owners(self, sightings: list[Sighting]) -> list[tuple[Track | None, float]]:
         """For each pick, its track if it has one, and the chance that it is a newcomer's."""
@@ -166,6 +180,7 @@ class Tracker:
         turns = array.turns(places.azimuths, np.float32(array.azimuths(point)))
         least = _SETTLES_TO * usual_sigma if places.directions else places.spacing / 3
         ranged = not places.directions and (reach < 4 * array.aperture or usual_blur < 0.2 * reach)
+        ranged &= len(array.room.microphones) > 2  # one pair gives a curve, not a point
         viewpoint = self._whole_array if ranged else array
 
         def seen(place: Floats) -> tuple[float | None, float | None, float]:
@@ -186,6 +201,14 @@ class Tracker:
             ),
             mirror=None if image is None else Mirror(*seen(image)),
         )
+
+
+def _is_shadow(sighting: Sighting, stronger: list[Sighting]) -> bool:
+    """Asked for more talkers than speak, a machine picks what is left of one, close beside it."""
+    return any(
+        sighting.score < _SHADOW * each.score and math.dist(each.point, sighting.point) < _STRIDE
+        for each in stronger
+    )
 
 
 def _places(design: Design) -> Places:

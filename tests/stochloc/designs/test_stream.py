@@ -115,3 +115,15 @@ def test_detail_gives_the_working():
     assert result.arrays["fused"].argmax() == result.picks[0].line
     assert result.arrays["posteriors"].shape == (50, 1024)
     assert np.allclose(result.arrays["posteriors"].sum(axis=1), 1)
+
+
+def test_a_guess_takes_nothing_from_a_sure_pick():
+    audio = scene(SPOTS[:1], suite="room")
+    [alone], (first, guess) = (locate(audio, talkers=count)[0].picks for count in (1, 2))
+    assert first == alone
+    assert guess.score < first.score / 3
+
+
+def test_speech_below_the_chips_sixteen_bits_is_turned_up():
+    _, found = locate(scene() * 1e-6)
+    assert position_errors(SPOTS[:2], found).max() < 0.25

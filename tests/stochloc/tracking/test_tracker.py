@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -116,3 +117,18 @@ def test_a_compact_array_gives_a_direction_across_zero_and_no_range():
     assert min(talker.azimuth, 360 - talker.azimuth) < 2
     assert 0 < talker.azimuth_sigma < 15
     assert "range unknown" in talker.describe()
+
+
+def test_a_faint_pick_beside_a_strong_one_stands_for_whoever_fell_silent():
+    shadow = (A[0] + 0.2, A[1], 0.1)
+    blocks = follow(
+        [[A, shadow]] * 4 + [[A, B]] * 3 + [[shadow[:2], (*A, 0.1)]] * 4, counting=False
+    )
+    assert all([talker.id for talker in block] == [1, 2] for block in blocks)
+    assert off(blocks[-1][1], B) < 0.1
+
+
+def test_two_microphones_give_no_position_however_far_apart():
+    room = replace(PAPER_ROOM, microphones=((1.0, 0.1, 1.4), (5.0, 0.1, 1.4)))
+    [[talker]] = follow([[A]], room)
+    assert (talker.x, talker.y, talker.sigma) == (None, None, None)
