@@ -17,6 +17,7 @@ from stochloc.eda.cache import cached
 from stochloc.eda.progress import log
 from stochloc.eda.tools import find_tool
 
+from . import sleep
 from .cell_views import CLOCK_GATE, RIPPLE_CARRY, gate_list, mapping_rules, models
 from .cells import BUFFER, Kind, Library
 from .netlist import NO_CELL, Module, read_module
@@ -47,9 +48,8 @@ opt_merge
 opt_clean
 clockgate -pos {CLOCK_GATE} -min_net_size {_GATED_FLIP_FLOPS}
 """
-# Nets are split first because cleaning takes time in the square of a wire's width. ABC does
-# no SAT sweeping: on a 1,024-way argmax that takes 50 times as long, and gains a few per cent.
-_MAP = """
+# Nets are split first because cleaning takes time in the square of a wire's width.
+_LOWER = """
 read_verilog -lib cells.v
 read_rtlil module.il
 splitnets
@@ -68,6 +68,12 @@ techmap -map +/techmap.v -map carry.v
 opt -fast
 {gate_clocks}
 dfflegalize -cell $_DFF_P_ 0
+opt_clean
+write_rtlil lowered.il
+"""
+# ABC does no SAT sweeping: on a 1,024-way argmax that takes 50 times as long, for a few per cent.
+_MAP = """
+read_rtlil lowered.il
 techmap -map rules.v -map +/techmap.v
 setundef -zero -undriven
 abc -genlib cells.genlib -script +strash;dc2;&get,-n;&nf,-R,10000;&put
@@ -98,14 +104,17 @@ def map_design(
         "cells.genlib": gate_list(library),
         "carry.v": RIPPLE_CARRY,
         "rules.v": mapping_rules(library, clock_gating=clock_gating),
-        "run.ys": _MAP.format(gate_clocks=_GATE_CLOCKS if clock_gating else ""),
+        "lower.ys": _LOWER.format(gate_clocks=_GATE_CLOCKS if clock_gating else ""),
+        "map.ys": _MAP,
     }
     texts = _elaborate(verilog, top, flat)
     jobs = {name: {**shared, "module.il": _standalone(name, texts)} for name in texts}
     stop = Event()
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_JOBS)) as pool:
         try:
-            mapped = list(pool.map(lambda name: _map(name, jobs[name], library, stop), jobs))
+            mapped = list(
+                pool.map(lambda name: _map(name, jobs[name], library, clock_gating, stop), jobs)
+            )
         finally:
             stop.set()  # an interrupt reaches only this thread
     modules = {module.name: module for module, _ in mapped}
@@ -120,11 +129,11 @@ def netlist_verilog(verilog: str, top: str, library: Library, *, clock_gating: b
     return "".join([*(file.read_text() for file in mapped.files), models(cells)])
 
 
-def _yosys(folder: Path, files: Mapping[str, str], stop: Event) -> None:
+def _yosys(folder: Path, script: str, files: Mapping[str, str], stop: Event) -> None:
     for name, text in files.items():
         (folder / name).write_text(text)
     yosys, log_file = find_tool("yosys"), folder / "yosys.log"
-    with yosys.started(["-q", "-s", "run.ys"], log_file=log_file) as process:
+    with yosys.started(["-q", "-s", script], log_file=log_file) as process:
         while process.poll() is None and not stop.wait(_POLL_SECONDS):
             pass
         if process.returncode != 0:
@@ -137,7 +146,7 @@ def _elaborate(verilog: str, top: str, flat: bool) -> dict[str, str]:
     files = {"design.v": verilog, "run.ys": script}
     log.info("reading the Verilog")
     key = [find_tool("yosys").version, *files.values()]
-    folder = cached("elaborated", key, lambda folder: _yosys(folder, files, Event()))
+    folder = cached("elaborated", key, lambda folder: _yosys(folder, "run.ys", files, Event()))
     text = (folder / "design.il").read_text()
     found = re.finditer(r"(?ms)^module \\?(\S+)$.*?^end$", text)
     return {match[1]: match[0] + "\n" for match in found}
@@ -158,12 +167,20 @@ def _standalone(name: str, texts: Mapping[str, str]) -> str:
     return "\n".join([*shells, re.sub(declaration, mark, texts[name])])
 
 
-def _map(name: str, files: Mapping[str, str], library: Library, stop: Event) -> tuple[Module, Path]:
+def _map(
+    name: str, files: Mapping[str, str], library: Library, clock_gating: bool, stop: Event
+) -> tuple[Module, Path]:
     def synthesise(folder: Path) -> None:
         log.info("mapping %s", name)
-        _yosys(folder, files, stop)
+        _yosys(folder, "lower.ys", files, stop)
+        lowered = folder / "lowered.il"
+        if clock_gating:
+            lowered.write_text(sleep.with_sleep(lowered.read_text()))
+        _yosys(folder, "map.ys", {}, stop)
+        lowered.unlink()
 
-    folder = cached("mapped", [find_tool("yosys").version, *files.values()], synthesise)
+    key = [find_tool("yosys").version, Path(sleep.__file__).read_text(), *files.values()]
+    folder = cached("mapped", key, synthesise)
 
     def read(_: Path) -> Module:
         with (folder / "module.json").open() as file:

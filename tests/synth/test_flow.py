@@ -112,6 +112,31 @@ def test_a_register_with_a_reset_is_gated_too(round_library):
     assert reset.energy_by_phase_j["hold"] / plain.energy_by_phase_j["hold"] == approx(1)
 
 
+def test_a_module_at_rest_pays_for_one_gate_and_still_wakes(round_library):
+    verilog = """module top(input clk, load, input [7:0] d, output reg [7:0] q);
+        reg late, later;
+        reg [7:0] first;
+        always @(posedge clk) begin
+            {later, late} <= {late, load};
+            if (load) first <= d;
+            if (later) q <= first;
+        end
+    endmodule"""
+
+    def drive(chip):
+        for load in (1, 0, 0, 0):
+            chip.set({"load": load, "d": 0x35 * load})
+            chip.tick()
+            held.append(chip.get("q"))
+        chip.phase = "hold"
+        chip.tick(1000)
+
+    held = []
+    report, one_gate = cost(verilog, round_library, drive), cost(REGISTER, round_library, load_once)
+    assert held == [0, 0, 0x35, 0x35]
+    assert report.energy_by_phase_j["hold"] / one_gate.energy_by_phase_j["hold"] == approx(1)
+
+
 def test_idle_cycles_fill_the_time_at_the_stated_clock(round_library):
     report = cost(REGISTER, round_library, load_once, clock_hz=8e6, blocks=2, clock_gating=False)
     assert (report.clock_hz, report.cycles_per_block) == (8e6, 5e6)
