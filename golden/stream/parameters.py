@@ -87,11 +87,11 @@ class StreamParameters:
     sample_rate: int = setting(8000, 4000, 48_000)
     frame_samples: int = setting(100, WORD_SAMPLES, 600)
     whitening: int = setting(8, 1, 32)
-    band_bits: int = setting(7, 5, 8)
+    band_bits: int = setting(6, 5, 8)
     onset: int = setting(24, 0, 128)
     damping: float = setting(0.05, 0, 4)
     clip: float = setting(1.3, 0.25, 3)
-    taps: int = setting(12, 4, 32)
+    taps: int = setting(10, 4, 32)
     evidence_bits: int = setting(6, 3, 8)
     softness: float = setting(0.05, 0.001, 10)
 
