@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +26,9 @@ _GOOD_SHARE = 0.42
 _SECOND_SHARE = 0.13
 _ENOUGH_SUPPORT = 2.5
 _LEAST_SHARE = 0.02
+# An echo can gather enough too, but little of that in blocks where it nearly has the best score.
+_LEADS = 0.75
+_LEADING_SHARE = 0.25
 # Asked for K talkers, `locate` fills a silent one's place with a guess, which scores far below it.
 _FAINT_SHARE = 0.3
 _SAME_PLACE = 0.3
@@ -46,6 +50,9 @@ class Sighting:
     sigma: float | None = None
     score: float = 1.0
     predicted: bool = False
+
+
+_Track: TypeAlias = list[Sighting]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,40 +82,45 @@ def settle(sightings: Iterable[Sighting], room: Room, talkers: int | None = None
     """
     if talkers is not None:
         require_range("the number of talkers", talkers, 1, MAX_TALKERS)
-    tracks = _tracks(sightings, room)
-    if talkers is None:
-        talkers = _count(tracks)
-    if len(tracks) < talkers:
+    sure, doubtful = _tracks(sightings, room)
+    tracks = sure if talkers is None else [*sure, *doubtful][:talkers]
+    if len(tracks) < (talkers or 0):
         raise InputError(f"{talkers} talkers were asked for, but {len(tracks)} found")
-    return sorted((_place(track, room) for track in tracks[:talkers]), key=lambda place: place.id)
+    return sorted((_place(track, room) for track in tracks), key=lambda place: place.id)
 
 
 def count_talkers(sightings: Iterable[Sighting], room: Room) -> int:
     """How many places `settle` gives by itself."""
-    return _count(_tracks(sightings, room))
+    return len(_tracks(sightings, room)[0])
 
 
-def _tracks(sightings: Iterable[Sighting], room: Room) -> list[list[Sighting]]:
-    """Each id's sightings, the best supported first."""
-    by_id: dict[int, list[Sighting]] = defaultdict(list)
+def _tracks(sightings: Iterable[Sighting], room: Room) -> tuple[list[_Track], list[_Track]]:
+    """The sightings of each id that is a talker, and of each other; the best supported first."""
+    by_id: dict[int, _Track] = defaultdict(list)
+    best: dict[float, float] = defaultdict(float)
     for sighting in sightings:
         if not sighting.predicted:
             by_id[sighting.id].append(sighting)
-    return sorted(_rejoined(by_id.values(), room), key=_support, reverse=True)
+            best[sighting.start] = max(best[sighting.start], sighting.score)
+    tracks = sorted(_rejoined(by_id.values(), room), key=_support, reverse=True)
+    most = _support(tracks[0]) if tracks else 0
+    sure: list[_Track] = []
+    doubtful: list[_Track] = []
+    for track in tracks:
+        support = _support(track)
+        leading = _support([each for each in track if each.score >= _LEADS * best[each.start]])
+        enough = (
+            support >= max(_ENOUGH_SUPPORT, _LEAST_SHARE * most)
+            and leading >= _LEADING_SHARE * support
+        )
+        share = _SECOND_SHARE if len(sure) == 1 else _GOOD_SHARE
+        (sure if enough or support >= share * most else doubtful).append(track)
+    return sure, doubtful
 
 
-def _count(tracks: list[list[Sighting]]) -> int:
-    supports = [_support(track) for track in tracks]
-    for rank, support in enumerate(supports):
-        share = _SECOND_SHARE if rank == 1 else _GOOD_SHARE
-        if support < min(share * supports[0], max(_ENOUGH_SUPPORT, _LEAST_SHARE * supports[0])):
-            return rank
-    return len(supports)
-
-
-def _rejoined(tracks: Iterable[list[Sighting]], room: Room) -> list[list[Sighting]]:
+def _rejoined(tracks: Iterable[_Track], room: Room) -> list[_Track]:
     """Join the ids of a talker who was lost and found: in one place, and never there together."""
-    joined: list[tuple[list[Sighting], list[float], set[float]]] = []
+    joined: list[tuple[_Track, list[float], set[float]]] = []
     for track in sorted(tracks, key=len, reverse=True):
         middle = np.median(_points(track, room), axis=0).tolist()
         moments = {sighting.start for sighting in track}
@@ -122,7 +134,7 @@ def _rejoined(tracks: Iterable[list[Sighting]], room: Room) -> list[list[Sightin
     return [sorted(track, key=lambda sighting: sighting.start) for track, _, _ in joined]
 
 
-def _place(track: list[Sighting], room: Room) -> Place:
+def _place(track: _Track, room: Room) -> Place:
     id = min(sighting.id for sighting in track)
     faintest = _FAINT_SHARE * max(sighting.score for sighting in track)
     track = [sighting for sighting in track if sighting.score >= faintest] or track
@@ -145,11 +157,11 @@ def _place(track: list[Sighting], room: Room) -> Place:
     return Place(id=id, x=None, y=None, z=z, azimuth=azimuth_of(x, y, room))
 
 
-def _support(track: list[Sighting]) -> float:
+def _support(track: _Track) -> float:
     return sum((sighting.end - sighting.start) * sighting.score for sighting in track)
 
 
-def _points(track: list[Sighting], room: Room) -> Floats:
+def _points(track: _Track, room: Room) -> Floats:
     return np.array([_point(sighting, room) for sighting in track])
 
 

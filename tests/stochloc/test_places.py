@@ -31,6 +31,16 @@ def test_a_stray_is_no_talker_but_one_who_says_little_is():
         spots(meeting, talkers=-1)
 
 
+def test_an_echo_that_never_leads_is_no_talker_however_long_it_lasts():
+    echo = seen(3, range(0, 400, 4), x=5, y=5, score=0.3)
+    voices = seen(1, range(400), x=1, y=1, score=0.9) + seen(2, range(400, 600), x=5, y=1)
+    assert spots(voices + echo + seen(4, range(600, 620), x=3, y=5, score=0.6)) == [
+        (1, 1, 1),
+        (2, 5, 1),
+        (4, 3, 5),
+    ]
+
+
 def test_an_id_with_low_scores_is_a_stray():
     two = seen(1, range(4), x=1, y=1, score=0.6) + seen(2, range(2), x=5, y=1, score=0.3)
     assert len(spots(two + seen(3, range(3), x=3, y=5, score=0.15))) == 2
