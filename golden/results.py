@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 BLOCK_SECONDS = 0.625
+MAX_TALKERS = 8
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ MAX_MICROPHONES = 16
 MAX_CHANNELS = 1024
 MAX_CELLS = 65_536
 MAX_SIDE = 100.0
+#: Metres in each unit that a file may use.
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 
 
 def _point(value: ArrayLike, what: str) -> Point:
@@ -118,6 +120,11 @@ class Room:
         """From each of `points` (..., 3) to each microphone: shape (..., microphones)."""
         offsets = np.asarray(points, float)[..., None, :] - self.microphones
         return np.asarray(np.linalg.norm(offsets, axis=-1))
+
+    def azimuths(self, points: ArrayLike) -> Floats:
+        """Degrees from +x of `points` (..., 2), seen from the array's centre."""
+        offsets = np.asarray(points) - self.centre[:2]
+        return np.asarray(np.degrees(np.arctan2(offsets[..., 1], offsets[..., 0])) % 360)
 
 
 #: Frisch et al., Fig. 2: a pair 20 cm wide in the middle of each of two adjacent walls.

@@ -23,11 +23,13 @@ from find_libpython import find_libpython
 
 from stochloc.eda.cache import cache_root
 from stochloc.eda.errors import CheckFailed, ToolError
+from stochloc.eda.progress import log
 
 from .build import TRACE, Build
 from .waves import save_waves
 
 LINK = "STOCHLOC_LINK"
+_LONG_SECONDS = 600
 
 KEPT = ("results.xml", "sim.log", "coverage.dat")
 
@@ -136,3 +138,13 @@ def _passed(results: Path) -> bool:
     with suppress(RuntimeError):  # no file
         return get_results(results) == (1, 0)
     return False
+
+
+def warn_of_long_run(seconds: float, simulator: str) -> None:
+    if seconds > _LONG_SECONDS:
+        span = f"{seconds / 3600:.1f} hours" if seconds > 3600 else f"{seconds / 60:.0f} minutes"
+        log.warning(
+            "this run will take about %s under %s; a smaller grid or recording is quicker",
+            span,
+            simulator,
+        )

@@ -104,5 +104,7 @@ def _mean_errors(places: Places, tolerance: float) -> Floats:
 
 def _errors(places: Places, truth: Floats, found: Floats) -> Floats:
     if places.directions:
-        return places.array.turns(places.array.azimuths(truth), places.array.azimuths(found))
+        return places.array.turns(
+            places.array.room.azimuths(truth), places.array.room.azimuths(found)
+        )
     return np.asarray(np.linalg.norm(truth - found, axis=-1))

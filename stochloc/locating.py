@@ -18,12 +18,10 @@ from .eda.progress import log
 from .files.audio import Recording, array_recording, regroup
 from .golden.arrays import Floats
 from .golden.errors import InputError, require_known, require_range
-from .golden.results import BLOCK_SECONDS
+from .golden.results import BLOCK_SECONDS, MAX_TALKERS
 from .golden.room import PAPER_ROOM, Room
 from .tracking import Talker, Tracker
 from .wiring.monitor import Monitor, Repair, keeping
-
-MAX_TALKERS = 8
 
 
 @dataclass(frozen=True, kw_only=True)

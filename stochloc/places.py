@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from .eda.progress import log
 from .golden.arrays import Floats
 from .golden.errors import InputError, require_range
+from .golden.results import MAX_TALKERS
 from .golden.room import Room
 
-MAX_TALKERS = 8
 #: How far from the array a talker is taken to be when only its direction is known, in metres.
 ASSUMED_RANGE = 1.5
 
@@ -68,7 +68,7 @@ class Place:
     @classmethod
     def at(cls, position: ArrayLike, room: Room, id: int) -> Place:
         x, y, z = room.place(position, f"talker {id}").tolist()
-        return cls(id=id, x=x, y=y, z=z, azimuth=azimuth_of(x, y, room))
+        return cls(id=id, x=x, y=y, z=z, azimuth=float(room.azimuths((x, y))))
 
     def point(self, room: Room) -> Floats:
         """The position to separate from, shape (3,)."""
@@ -154,7 +154,7 @@ def _place(track: _Track, room: Room) -> Place:
         )
     if len(ranged) >= len(directions):
         return Place.at((x, y, z), room, id)
-    return Place(id=id, x=None, y=None, z=z, azimuth=azimuth_of(x, y, room))
+    return Place(id=id, x=None, y=None, z=z, azimuth=float(room.azimuths((x, y))))
 
 
 def _support(track: _Track) -> float:
@@ -171,8 +171,3 @@ def _point(talker: Sighting | Place, room: Room) -> tuple[float, float, float]:
         return talker.x, talker.y, z
     angle, (x, y, _) = math.radians(talker.azimuth or 0), room.centre
     return x + ASSUMED_RANGE * math.cos(angle), y + ASSUMED_RANGE * math.sin(angle), z
-
-
-def azimuth_of(x: float, y: float, room: Room) -> float:
-    """In degrees from +x, seen from the centre of the array."""
-    return math.degrees(math.atan2(y - room.centre[1], x - room.centre[0])) % 360

@@ -15,8 +15,9 @@ from .files.audio import Recording, array_recording, regroup
 from .files.positions import sightings_in
 from .golden.arrays import Floats
 from .golden.errors import InputError, require_range
+from .golden.results import MAX_TALKERS
 from .golden.room import PAPER_ROOM, Room
-from .places import MAX_TALKERS, Place, Sighting, count_talkers, settle
+from .places import Place, Sighting, count_talkers, settle
 from .separation import DEFAULT_METHOD, Method, make_method
 from .separation.geometry import require_distinct, subarray
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from .example import clips_or_voices
 from .golden.arrays import Floats
 from .golden.errors import require_range
+from .golden.results import MAX_TALKERS
 from .golden.room import PAPER_ROOM, Room
 from .golden.suites import Scene, Suite
-from .locating import MAX_TALKERS
 
 RATES = (4000, 96_000)
 _MAX_SECONDS = 600

@@ -17,7 +17,6 @@ from .files.face_model import face_model
 from .files.video import MAX_CAMERAS, Footage, in_step
 from .golden.errors import InputError, require_known, require_range
 from .golden.room import PAPER_ROOM, Room
-from .places import azimuth_of
 from .vision.blazeface import BlazeFace
 from .vision.camera import Camera
 from .vision.detection import Detection, Detector, Image
@@ -129,6 +128,6 @@ def _head(track: Track, time: float, room: Room) -> Head:
         z=z,
         score=track.match.score,
         sigma=track.sigma(time),
-        azimuth=azimuth_of(x, y, room),
+        azimuth=float(room.azimuths((x, y))),
         predicted=track.seen < time,
     )

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from ..errors import InputError, require_known
+from ..results import MAX_TALKERS
 from ..settings import check_ranges, setting
 from ..sources import SOURCES
 
@@ -109,7 +110,7 @@ class StreamParameters:
     floor_margin: int = setting(5, 0, 64)
     floor_depth: int = setting(34, 0, 255)
     steady_margin: int = setting(5, 0, 64)
-    max_talkers: int = setting(4, 1, 8)
+    max_talkers: int = setting(4, 1, MAX_TALKERS)
     count_shift: int = setting(10, 0, 32)
     least_score: float = setting(0.21, 0, 0.99)
 

@@ -16,12 +16,11 @@ from stochloc.hdl.verilog import Verilog
 
 from ..build import build
 from ..generate import generate
-from ..session import simulate
+from ..session import simulate, warn_of_long_run
 from .bench import Job, MatrixBench, Outcome
 
 #: Seconds a cycle, fixed and for each OP block: rough, and only to warn of a long run.
 _CYCLE_SECONDS = {"verilator": (1e-4, 1e-9), "icarus": (3e-4, 1.5e-6)}
-_LONG_SECONDS = 600
 #: Amaranth stops at 2^16 bits for one signal, and for all of a module's inputs together.
 _WIDEST_BUS = 64_000
 
@@ -68,10 +67,4 @@ def warn_if_long(machine: MatrixParameters, simulator: str, blocks: int) -> None
     fixed, each = _CYCLE_SECONDS[simulator]
     cycles = machine.frames * (machine.columns + machine.cycles) + machine.lines
     seconds = blocks * cycles * (fixed + each * machine.lines * machine.columns)
-    if seconds > _LONG_SECONDS:
-        span = f"{seconds / 3600:.1f} hours" if seconds > 3600 else f"{seconds / 60:.0f} minutes"
-        log.warning(
-            "this run will take about %s under %s; a smaller grid or recording is quicker",
-            span,
-            simulator,
-        )
+    warn_of_long_run(seconds, simulator)

@@ -20,13 +20,12 @@ from stochloc.hdl.verilog import Verilog
 
 from ..build import build
 from ..generate import generate
-from ..session import simulate
+from ..session import simulate, warn_of_long_run
 
 TOP = "stochloc_stream"
 
 #: Seconds a cycle: rough, and only to warn of a long run.
 _CYCLE_SECONDS = {"verilator": 4e-6, "icarus": 1e-4}
-_LONG_SECONDS = 600
 _SCRATCH_CONTENTS = re.compile(
     rf"  \(\* {SCRATCH} = .*?\*\)\n(.*?)  initial begin\n.*?  end\n", flags=re.DOTALL
 )
@@ -53,9 +52,8 @@ def run_rtl(
     """Check about `count` blocks against the model; yield each with its report and cycles."""
     from .bench import Job, StreamBench  # cocotb is slow to import, and only a run needs it
 
-    cycles = timing.block_cycles(machine)
-    if (seconds := (count or 1) * cycles * _CYCLE_SECONDS[simulator]) > _LONG_SECONDS:
-        log.warning("this run will take about %.0f minutes under %s", seconds / 60, simulator)
+    cycles = (count or 1) * timing.block_cycles(machine)
+    warn_of_long_run(cycles * _CYCLE_SECONDS[simulator], simulator)
     program = build(stream_verilog(machine, table), simulator, waves=waves is not None)
     with simulate(program, StreamBench, (machine, table), keep=keep, waves=waves) as session:
         for number, samples in enumerate(blocks):

@@ -14,9 +14,9 @@ import cv2
 import numpy as np
 
 from stochloc.golden.errors import InputError, require_known
+from stochloc.golden.room import UNITS
 from stochloc.vision.camera import Camera, finite_numbers
 
-UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _MAX_BYTES = 16 << 20
 _MAX_SPAN = 30.0  # metres between cameras
 

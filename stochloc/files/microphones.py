@@ -10,10 +10,7 @@ from typing import TypeAlias
 from xml.etree import ElementTree
 
 from stochloc.golden.errors import InputError
-from stochloc.golden.room import Point
-
-#: Metres in each unit.
-UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+from stochloc.golden.room import UNITS, Point
 
 _MAX_BYTES = 1 << 20
 _SEPARATORS = ";\t|, "

@@ -15,10 +15,10 @@ import numpy as np
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_known, require_range
-from stochloc.golden.room import MAX_MICROPHONES, MAX_SIDE, Point, Room
+from stochloc.golden.room import MAX_MICROPHONES, MAX_SIDE, UNITS, Point, Room
 from stochloc.golden.settings import setting_name
 
-from .microphones import UNITS, read_microphones, read_small
+from .microphones import read_microphones, read_small
 
 _UNIT_NAMES = {"mm": "millimetres", "cm": "centimetres"}
 _KEYS = {

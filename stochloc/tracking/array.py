@@ -55,11 +55,6 @@ class Array:
         beside = (points - self.room.centre[:2]) @ self.normal
         return np.asarray(points - 2 * beside[..., None] * self.normal)
 
-    def azimuths(self, points: Floats) -> Floats:
-        """Degrees from +x of `points` (..., 2), seen from the array's centre."""
-        offsets = points - self.room.centre[:2]
-        return np.asarray(np.degrees(np.arctan2(offsets[..., 1], offsets[..., 0])) % 360)
-
     @staticmethod
     def turns(first: ArrayLike, second: ArrayLike) -> Floats:
         """The angles between azimuths, from 0 to 180 degrees."""

@@ -51,7 +51,7 @@ class Places:
             axes = (np.arange(count)[:, None] * room.cell for count in room.shape)
             self._kernels = [_walking_kernel(axis) for axis in axes]
         self._x, self._y = np.ascontiguousarray(self.points.T, np.float32)
-        self.azimuths = array.azimuths(self.points).astype(np.float32)
+        self.azimuths = array.room.azimuths(self.points).astype(np.float32)
         self._paths = np.ascontiguousarray(array.paths(self.raised(self.points)).T, np.float32)
         self._open = np.all(self.folded(self.points) == self.points, axis=1).astype(np.float32)
         self.count = int(self._open.sum())
@@ -61,7 +61,7 @@ class Places:
         """Where a machine's candidate (x, y, z) lies among the places, shape (2,)."""
         point, centre = candidate[:2], self.array.room.centre[:2]
         if self.directions:
-            angle = np.radians(self.array.azimuths(point))
+            angle = np.radians(self.array.room.azimuths(point))
             point = centre + _RING_RADIUS * np.array([np.cos(angle), np.sin(angle)])
         return self.folded(point)
 

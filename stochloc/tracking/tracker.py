@@ -177,7 +177,7 @@ class Tracker:
         overruled = sighting.trust * math.dist(point, sighting.point) / 2
         sigma = max(sigma, _SETTLES_TO * usual_sigma, overruled)
         reach = math.dist(point, array.room.centre[:2])
-        turns = array.turns(places.azimuths, np.float32(array.azimuths(point)))
+        turns = array.turns(places.azimuths, np.float32(array.room.azimuths(point)))
         least = _SETTLES_TO * usual_sigma if places.directions else places.spacing / 3
         ranged = not places.directions and (reach < 4 * array.aperture or usual_blur < 0.2 * reach)
         ranged &= len(array.room.microphones) > 2  # one pair gives a curve, not a point
@@ -185,7 +185,7 @@ class Tracker:
 
         def seen(place: Floats) -> tuple[float | None, float | None, float]:
             x, y = place.tolist() if ranged else (None, None)
-            return x, y, float(viewpoint.azimuths(place))
+            return x, y, float(viewpoint.room.azimuths(place))
 
         image, (x, y, azimuth) = places.mirror_of(point), seen(point)
         return Talker(

@@ -9,6 +9,7 @@ import numpy as np
 from stochloc.designs import DESIGNS
 from stochloc.designs.base import Design
 from stochloc.golden.arrays import Floats
+from stochloc.golden.stream.geometry import CLOSE
 
 #: The log odds of a pick being good, rough, half right or stray are an offset plus a slope times
 #: the log odds of its score. They are maximum-likelihood fits to the tuning scenes, moved a little
@@ -19,7 +20,6 @@ _OFFSETS_AND_SLOPES = {
     "wide pairs": ((0, 0.7, 1.4, 1.2), (0, -0.9, -4.2, -4.0)),
     "votes": ((0, -2.3, -4.8, -5.4), (0, -0.65, -1.2, -1.15)),
 }
-_CLOSE_METRES = 0.45
 #: Real rooms hold surprises that the tuning scenes do not.
 _LEAST = np.array([0, 0.02, 0.005, 0.005])
 
@@ -27,7 +27,7 @@ _LEAST = np.array([0, 0.02, 0.005, 0.005])
 class Trust:
     def __init__(self, design: Design) -> None:
         mics = design.room.microphones
-        close = sum(math.dist(mics[a], mics[b]) <= _CLOSE_METRES for a, b in design.pairs)
+        close = sum(math.dist(mics[a], mics[b]) <= CLOSE for a, b in design.pairs)
         kind = ("wide pairs", "one close pair", "close pairs")[min(close, 2)]
         kind = "votes" if DESIGNS[design.name] == "matrix" else kind
         self._offsets, self._slopes = np.array(_OFFSETS_AND_SLOPES[kind])
