@@ -14,6 +14,7 @@ from stochloc.hdl.verilog import CLOCK
 from ..library.cells import Library
 from ..library.macros import Macro
 from .ram import Bits, parameter, read_ram
+from .register_file import RegisterFile
 from .tiling import choose_tiling
 from .wrapper import MacroWrapper
 
@@ -48,9 +49,10 @@ def separate(holders: str, library: Library) -> tuple[dict[str, str], list[Mappe
                 continue
             name, found = f"{parent}.{instance}", read_ram(cell)
             tiling = choose_tiling(found[0], library) if found else None
-            if found and tiling:
+            if found:
                 ram, nets = found
-                wrappers.append(rtlil.convert(MacroWrapper(ram, tiling), name=name, emit_src=False))
+                wrapper = MacroWrapper(ram, tiling) if tiling else RegisterFile(ram)
+                wrappers.append(rtlil.convert(wrapper, name=name, emit_src=False))
             else:
                 modules[name], nets = _alone(instance, cell)
             module["cells"][instance] = {"type": name, "connections": nets}

@@ -61,10 +61,10 @@ def choose_tiling(ram: Ram, library: Library) -> Tiling | None:
     assumed = library.assumptions.macro(ram.depth, ram.width, 1 + bool(ram.apart))
     tilings = [*_tilings(ram, library.macros)] or [*_tilings(ram, [assumed])]
     best = min(tilings, key=lambda tiling: area(tiling) * tiling.read_energy**_ENERGY_WEIGHT)
-    # Each word has a clock gate and a decoder, and each read port has a register.
+    # Each word has a clock gate, and each read port a register. Each port decodes each word.
     flip_flops = (ram.depth + reads) * ram.width + ram.depth
-    in_cells = flip_flops * flip_flop + reads * ram.width * ram.depth * choice
-    return best if area(best) < in_cells else None
+    gates = ram.depth * (reads * ram.width + 2 * (1 + reads)) + math.isqrt(ram.depth) * ram.width
+    return best if area(best) < flip_flops * flip_flop + gates * choice else None
 
 
 def _tilings(ram: Ram, macros: Sequence[Macro]) -> Iterator[Tiling]:

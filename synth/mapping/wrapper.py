@@ -25,25 +25,37 @@ class _Access(NamedTuple):
     mask: Any = 0
 
 
-class MacroWrapper(wiring.Component):
-    """`ram`, built of `tiling`. A read's data comes one cycle later, and holds until the next.
+class Wrapper(wiring.Component):
+    """The ports of `ram`. A read's data comes one cycle later, and holds until the next."""
 
-    An access selects only the bank that holds its word. A macro gives nothing reliable for a word
-    that its other port is writing, so where that matters the word is forwarded around it.
-    """
-
-    def __init__(self, ram: Ram, tiling: Tiling) -> None:
-        self._ram, self._tiling = ram, tiling
+    def __init__(self, ram: Ram) -> None:
+        self._ram = ram
         address, reads = In(ram.address_bits), range(len(ram.collisions))
         ports = {"clk": In(1), "write": In(max(ram.lanes) + 1)}
         ports |= {"write_address": address, "write_data": In(ram.width)}
         each = {"read": In(1), "read_address": address, "read_data": Out(ram.width)}
         super().__init__(ports | {f"{name}{at}": each[name] for at in reads for name in each})
 
-    def elaborate(self, platform: object) -> Module:
-        m, ram = Module(), self._ram
+    def _clocked(self) -> Module:
+        m = Module()
         m.domains.sync = ClockDomain(reset_less=True)
         m.d.comb += ClockSignal().eq(self.clk)
+        return m
+
+
+class MacroWrapper(Wrapper):
+    """`ram`, built of `tiling`.
+
+    An access selects only the bank that holds its word. A macro gives nothing reliable for a word
+    that its other port is writing, so where that matters the word is forwarded around it.
+    """
+
+    def __init__(self, ram: Ram, tiling: Tiling) -> None:
+        self._tiling = tiling
+        super().__init__(ram)
+
+    def elaborate(self, platform: object) -> Module:
+        m, ram = self._clocked(), self._ram
         mask = Cat(self.write[lane] for lane in ram.lanes) if any(ram.lanes) else -1
         asked = _Access(self.write_address, 0, self.write.any(), self.write_data, mask)
         # To give the old word, write a cycle late.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ from stochloc.eda.tools import find_tool
 from ..library.cells import BUFFER, Kind, Library
 from ..library.macros import Macro
 from ..store import remembered
-from . import sleep
+from . import clock_tree
 from .cell_views import CLOCK_GATE, RIPPLE_CARRY, gate_list, mapping_rules, tie_command
 from .memories import MappedMemory, separate
 from .models import models
@@ -136,9 +136,10 @@ def map_design(
             "module.il": _standalone(name, texts),
             "macros.v": models((), held.get(name, {}).values()),
         }
-        return _map(name, shared | own, library, macros, clock_gating, stop)
+        asking = sorted(askers & {name, *clock_tree.children(texts[name], texts)})
+        return _map(name, shared | own, library, macros, asking if clock_gating else None, stop)
 
-    stop = Event()
+    askers, stop = clock_tree.asking(texts), Event()
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_JOBS)) as pool:
         try:
             mapped = list(pool.map(map_one, texts))
@@ -186,7 +187,7 @@ def _elaborate(
 def _standalone(name: str, texts: Mapping[str, str]) -> str:
     """One module, after empty shells of the modules it uses."""
     shells = []
-    for child in sorted({*re.findall(r"(?m)^  cell \\?(\S+)", texts[name])} & {*texts}):
+    for child in sorted({*clock_tree.children(texts[name], texts)}):
         lines = re.findall(r"(?m)^(?:module .*|  wire .*\b(?:in|out)put \d+ .*)$", texts[child])
         shells += ["attribute \\blackbox 1", *lines, "end"]
     return "\n".join([*shells, texts[name]])
@@ -197,19 +198,22 @@ def _map(
     files: Mapping[str, str],
     library: Library,
     macros: Container[str],
-    clock_gating: bool,
+    askers: Sequence[str] | None,
     stop: Event,
 ) -> tuple[Module, Path]:
+    """With no `askers`, not even an empty list, the module gets no tree of clock gates."""
+
     def synthesise(folder: Path) -> None:
         log.info("mapping %s", name)
         _yosys(folder, "lower.ys", files, stop)
         lowered = folder / "lowered.il"
-        if clock_gating:
-            lowered.write_text(sleep.with_sleep(lowered.read_text()))
+        if askers is not None:
+            lowered.write_text(clock_tree.with_clock_tree(lowered.read_text(), name, askers))
         _yosys(folder, "map.ys", {}, stop)
         lowered.unlink()
 
-    key = [find_tool("yosys").version, Path(sleep.__file__).read_text(), *files.values()]
+    tree = Path(clock_tree.__file__).read_text(), repr(askers)
+    key = [find_tool("yosys").version, *tree, *files.values()]
     folder = cached("mapped", key, synthesise)
 
     def read(_: Path) -> Module:

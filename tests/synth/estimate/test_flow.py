@@ -119,17 +119,34 @@ def test_a_register_with_a_reset_is_gated_too(round_library):
     assert reset.energy_by_phase_j["hold"] / plain.energy_by_phase_j["hold"] == approx(1)
 
 
-def test_a_module_at_rest_pays_for_one_gate_and_still_wakes(round_library):
-    verilog = """module top(input clk, load, input [7:0] d, output reg [7:0] q);
-        reg late, later;
-        reg [7:0] first;
-        always @(posedge clk) begin
-            {later, late} <= {late, load};
-            if (load) first <= d;
-            if (later) q <= first;
-        end
-    endmodule"""
+DELAYED = """module top(input clk, load, input [7:0] d, output reg [7:0] q);
+    reg late, later;
+    reg [7:0] first;
+    always @(posedge clk) begin
+        {later, late} <= {late, load};
+        if (load) first <= d;
+        if (later) q <= first;
+    end
+endmodule"""
+# The same, from three modules: one holds a macro, and one only another module.
+NESTED = """module top(input clk, load, input [7:0] d, output [7:0] q);
+    wire late, later;
+    outer one(clk, load, late);
+    flag two(clk, late, later);
+    store three(clk, load, later, d, q);
+endmodule
+module outer(input clk, d, output q); inner one(clk, d, q); endmodule
+module inner(input clk, d, output reg q); always @(posedge clk) q <= d; endmodule
+module flag(input clk, d, output reg q); always @(posedge clk) q <= d; endmodule
+module store(input clk, w, r, input [7:0] d, output reg [7:0] q);
+    reg [7:0] words [0:63];
+    wire [5:0] a = w ? d[7:2] : 6'h0d;
+    always @(posedge clk) begin if (w) words[a] <= d; if (r && !w) q <= words[a]; end
+endmodule"""
 
+
+@pytest.mark.parametrize("verilog", [DELAYED, NESTED], ids=["one module", "nested"])
+def test_a_chip_at_rest_pays_for_one_gate_and_still_wakes(round_library, verilog):
     def drive(chip):
         for load in (1, 0, 0, 0):
             chip.set({"load": load, "d": 0x35 * load})

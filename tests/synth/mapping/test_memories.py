@@ -106,6 +106,14 @@ def test_an_assumed_macro_behaves_as_its_source(round_library, tmp_path):
     assert_alike(tmp_path, round_library, 100, 7, MEMORIES["old word"][2])
 
 
+@pytest.mark.parametrize("name", ["masked", "old word", "new word", "two readers"])
+def test_a_memory_in_flip_flops_behaves_as_its_source(round_file, tmp_path, name):
+    library = load_library(round_file(), assume={"macro_um2": 1e6})
+    shape = 20, 8, MEMORIES[name][2]
+    assert map_design(memory(*shape), "top", library).memories[0].built_of == "flip-flops"
+    assert_alike(tmp_path, library, *shape)
+
+
 def test_a_rom_is_logic(round_pdk, tmp_path):
     contents = "integer i; initial for (i = 0; i < 256; i = i + 1) words[i] = i * i / 7;"
     rom, library = (256, 8, "if (r[0]) q <= words[a];"), load_library(pdk=round_pdk)
