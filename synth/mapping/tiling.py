@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..library.cells import Library
+from ..library.cells import Kind, Library
 from ..library.macros import Macro
 from .ram import Ram
 
@@ -52,7 +52,10 @@ def choose_tiling(ram: Ram, library: Library) -> Tiling | None:
     Where the library has no macro that can serve, one of just the right size is assumed.
     """
     fill, reads = library.assumptions.fill, len(ram.collisions)
-    flip_flop, choice = library.flip_flop.area_um2 / fill, 2 * library.inverter.area_um2 / fill
+    logic = (cell for cell in library.find(Kind.LOGIC) if len(cell.inputs) > 1)
+    # To choose a bit takes about four inputs of gates: two of an AND, and two in a tree of ORs.
+    choice = 4 * min(cell.area_um2 / len(cell.inputs) for cell in logic) / fill
+    flip_flop = library.flip_flop.area_um2 / fill
 
     def area(tiling: Tiling) -> float:
         choices = reads * ram.width * (tiling.fold * len(tiling.banks) - 1)
