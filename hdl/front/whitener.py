@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,24 +14,22 @@ from ..parts import count, register, saturate, select, step, taken, wire
 
 _ERROR = signed(WHITE_BITS)
 _ERRORS = data.StructLayout({"forward": _ERROR, "backward": _ERROR})
+_SUMS = data.StructLayout(dict.fromkeys(_ERRORS.members, signed(WHITE_BITS + 1)))
+#: It is −k, which for k = 1 takes no further bit.
+_GAIN = signed(REFLECTION_BITS + 1)
 
 
 class Butterfly(wiring.Component):
-    """One step of a lattice: f − k·b and b − k·f, rounded and saturated. Combinational."""
+    """One step of a lattice: f − k·b and b − k·f, rounded, where `gain` is −k. Combinational."""
 
     def __init__(self) -> None:
-        coefficient = signed(REFLECTION_BITS + 2)
-        super().__init__(
-            {"errors": In(_ERRORS), "reflection": In(coefficient), "results": Out(_ERRORS)}
-        )
+        super().__init__({"errors": In(_ERRORS), "gain": In(_GAIN), "results": Out(_SUMS)})
 
     def elaborate(self, platform: object) -> Module:
-        m = Module()
+        m, under_half = Module(), Const((1 << REFLECTION_BITS - 1) - 1, REFLECTION_BITS)
         for own, other in (("forward", "backward"), ("backward", "forward")):
-            product = wire(m, self.errors[other] * self.reflection, "product")
-            # own − whole − round bit, as own + ~whole + ~round bit: one carry chain.
-            terms = Cat(1, self.errors[own]).as_signed(), ~(product >> REFLECTION_BITS - 1)
-            m.d.comb += self.results[own].eq(saturate(m, terms[0] + terms[1] >> 1, WHITE_BITS))
+            total = Cat(under_half, self.errors[own]).as_signed() + self.errors[other] * self.gain
+            m.d.comb += self.results[own].eq(total >> REFLECTION_BITS)
         return m
 
 
@@ -41,6 +39,9 @@ class Whitener(wiring.Component):
         samples ─► Butterfly ─► white
                     ▲     ▲
              delays ┘     └ k ◄─ agreements
+
+    The butterfly's operands all come from registers, and its results are saturated only after
+    one. So it settles once a cycle, and its passing overflows stir nothing.
 
     | Port | Carries |
     |---|---|
@@ -59,65 +60,76 @@ class Whitener(wiring.Component):
 
     @staticmethod
     def cycles(front: FrontParameters) -> int:
-        return front.frame_samples * front.microphones * (front.whitening + 2)
+        return front.frame_samples * front.microphones * (front.whitening + 3)
 
     def elaborate(self, platform: object) -> Module:
         m, front = Module(), self._front
         stages, size = front.whitening + 1, front.frame_samples
         stage, mic = Signal(range(stages)), Signal(range(front.microphones))
-        index, first_instant = Signal(range(size)), Signal(init=1)
-        high_pass = wire(m, stage == 0, "high_pass")
-        m.d.comb += self.samples.ready.eq(high_pass & ~self.white.valid)
-        working = wire(m, ~high_pass | taken(self.samples), "working")
+        index, first_instant, working = Signal(range(size)), Signal(init=1), Signal()
+        m.d.comb += self.samples.ready.eq(~working & ~self.white.valid)
+        starting = wire(m, taken(self.samples), "starting")
+        going_on = wire(m, working & (stage != stages - 1), "going_on")
 
         m.submodules.butterfly = butterfly = Butterfly()
         m.submodules.delays = delays = TwoPort(_ERROR, front.microphones * stages)
-        forward, backward = register(_ERROR, "forward"), register(_ERROR, "backward")
-        fresh, place = self.samples.payload << GUARD_BITS, Signal.like(delays.write_addr)
-        errors, results = butterfly.errors, butterfly.results
+        sums, place = register(_SUMS, "sums"), Signal.like(delays.read_addr)
+        forward, backward = (saturate(m, sums[each], WHITE_BITS) for each in _SUMS.members)
+        errors, written = butterfly.errors, register(len(place), "written")
         m.d.comb += [
-            errors.forward.eq(Mux(high_pass, fresh, forward)),
             # The very first sample has none before it, and is taken to equal it.
-            errors.backward.eq(Mux(first_instant, Mux(high_pass, fresh, 0), delays.read_data)),
-            delays.write_addr.eq(place),
-            delays.write_data.eq(Mux(high_pass, fresh, backward)),
-            delays.read_addr.eq(Mux(place == front.microphones * stages - 1, 0, place + 1)),
-            Cat(delays.write, delays.read).eq(working.replicate(2)),
+            errors.eq(Mux(first_instant, 0, Cat(forward, delays.read_data))),
+            delays.read.eq(starting | going_on),
+            delays.read_addr.eq(place),
+            delays.write.eq(working),
+            delays.write_addr.eq(written),
+            # The high-pass's input, and then its output, are the first backward errors.
+            delays.write_data.eq(Mux(stage < 2, forward, backward)),
             self.white.payload.eq(Mux(self.white.valid, forward, 0)),
         ]
+        with m.If(delays.read):
+            m.d.sync += written.eq(place)
+            step(m, place, front.microphones * stages)
 
         # A leader counts agreements in sign, and folds them into its average as a frame begins.
+        # A stage's word is read two steps before its turn, and its k looked up one step before.
         groups, agreed = sorted(set(front.leaders)), range(-size, size + 1)
         layout = data.StructLayout({"average": agreed, "tally": agreed})
         m.submodules.agreements = agreements = TwoPort(layout, len(groups) * front.whitening)
         base = select([groups.index(each) * front.whitening for each in front.leaders], mic)
         leads = select([int(each == n) for n, each in enumerate(front.leaders)], mic)
-        old, new = Signal(layout), agreements.write_data
+        old, coming, current = agreements.read_data, Signal(layout), register(layout, "current")
         with m.If(~first_instant):
-            m.d.comb += old.eq(agreements.read_data)
-        folding = wire(m, leads & (index == 0), "folding")
+            m.d.comb += coming.eq(old)
+            with m.If(leads & (index == 0)):
+                m.d.comb += [coming.average.eq(old.average + old.tally >> 1), coming.tally.eq(0)]
+        gains, gain = (-reflections(front)).astype(int).tolist(), register(_GAIN, "gain")
+        entry = wire(m, coming.average >> agreement_shift(front), "entry")
         both = errors.forward.any() & errors.backward.any()
         sign = Cat(both, both & (errors.forward[-1] ^ errors.backward[-1])).as_signed()
-        table = reflections(front).astype(int).tolist()
-        entry = wire(m, new.average >> agreement_shift(front), "entry")
-        k = select(table, (entry + len(table))[: len(table).bit_length() - 1])
         m.d.comb += [
-            new.average.eq(Mux(folding, old.average + old.tally >> 1, old.average)),
-            new.tally.eq(Mux(folding, 0, old.tally) + sign),
-            butterfly.reflection.eq(Mux(high_pass, 1 << REFLECTION_BITS, k)),
-            agreements.read_addr.eq(base + stage),
-            agreements.read.eq(working & (stage != stages - 1)),
+            butterfly.gain.eq(gain),
+            agreements.read.eq(starting | working & (stage < stages - 2)),
+            agreements.read_addr.eq(base + stage + working),
+            agreements.write.eq(leads & (stage != 0)),
             agreements.write_addr.eq(base + stage - 1),
-            agreements.write.eq(leads & ~high_pass),
+            agreements.write_data.average.eq(current.average),
+            agreements.write_data.tally.eq(current.tally + sign),
         ]
+        with m.If(going_on):
+            m.d.sync += gain.eq(select(gains, (entry + len(gains))[: len(gains).bit_length() - 1]))
+        with m.If(going_on & leads):
+            m.d.sync += current.eq(coming)
 
         with m.If(self.white.ready):
             m.d.sync += self.white.valid.eq(0)
+        with m.If(starting):
+            m.d.sync += [working.eq(1), gain.eq(-1 << REFLECTION_BITS)]
+            m.d.sync += sums.forward.eq(self.samples.payload << GUARD_BITS)
         with m.If(working):
-            m.d.sync += [place.eq(delays.read_addr), forward.eq(results.forward)]
-            m.d.sync += backward.eq(Mux(high_pass, results.forward, results.backward))
+            m.d.sync += sums.eq(butterfly.results)
             with m.If(step(m, stage, stages)):
-                m.d.sync += self.white.valid.eq(1)
+                m.d.sync += [working.eq(0), self.white.valid.eq(1)]
                 count(m, (mic, front.microphones), (index, size))
                 with m.If(mic == front.microphones - 1):
                     m.d.sync += first_instant.eq(0)

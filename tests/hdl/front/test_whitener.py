@@ -1,12 +1,12 @@
 import numpy as np
 
 from stochloc.golden.front import whitener as model
-from stochloc.golden.front.arithmetic import nearest, saturated
+from stochloc.golden.front.arithmetic import nearest
 from stochloc.hdl.front.whitener import Butterfly, Whitener
 from tests.hdl.driver import drive, in_turn, shapes, simulate, sound, stalls
 
 
-def test_the_butterfly_rounds_and_saturates():
+def test_the_butterfly_rounds_as_the_model_does():
     dut, rng = Butterfly(), np.random.default_rng(0)
     drawn = rng.integers(-(2**17), 2**17, (200, 2)) >> rng.integers(17, size=(200, 1))
 
@@ -14,8 +14,8 @@ def test_the_butterfly_rounds_and_saturates():
         for errors in np.vstack([[[-(2**17), 2**17 - 1], [-(2**17)] * 2, [1, 0]], drawn]):
             for k in (-31, -16, 0, 7, 32):
                 ctx.set(dut.errors, {"forward": int(errors[0]), "backward": int(errors[1])})
-                ctx.set(dut.reflection, k)
-                expected = saturated(errors - nearest(errors[::-1] * k / 32, False), 18)
+                ctx.set(dut.gain, -k)
+                expected = errors - nearest(errors[::-1] * k / 32, False)
                 results = ctx.get(dut.results)
                 assert [results.forward, results.backward] == expected.tolist()
 
