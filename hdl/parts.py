@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data
 
 
 def taken(port: Any) -> Value:
@@ -61,6 +62,18 @@ def saturate(m: Module, value: Value, bits: int) -> Value:
     excess, negative = value[bits - 1 :], value[-1]
     limit = Cat((~negative).replicate(bits - 1), negative)
     return wire(m, Mux(excess.all() | ~excess.any(), value[:bits], limit).as_signed(), "saturated")
+
+
+def sign_and_size(bits: int) -> data.StructLayout:
+    """A number whose `size` has `bits`. In two's complement, each change of sign stirs them all."""
+    return data.StructLayout({"size": bits, "negative": 1})
+
+
+def plus_product(m: Module, total: Value, first: data.View, second: data.View) -> Value:
+    """The signed `total` plus the product of two numbers in `sign_and_size`, in one carry chain."""
+    size, negative = wire(m, first.size * second.size, "product"), first.negative ^ second.negative
+    term = Cat(negative, size ^ negative.replicate(len(size)), negative).as_signed()
+    return Cat(1, total).as_signed() + term >> 1
 
 
 def positive_part(m: Module, value: Value) -> Value:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, Module, Mux, Signal, signed
+from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..parts import register, taken, wire
+from ..parts import register, sign_and_size, taken, wire
 
 
 class Divider(wiring.Component):
@@ -17,7 +17,7 @@ class Divider(wiring.Component):
     | Port | Carries |
     |---|---|
     | `operands` | A `size`, `negative` or not, and a `denominator`; taken with the quotient |
-    | `quotients` | A sign and `bits` bits |
+    | `quotients` | In `sign_and_size` |
     """
 
     def __init__(self, width: int, bits: int) -> None:
@@ -26,7 +26,7 @@ class Divider(wiring.Component):
         super().__init__(
             {
                 "operands": In(stream.Signature(operands)),
-                "quotients": Out(stream.Signature(signed(bits + 1))),
+                "quotients": Out(stream.Signature(sign_and_size(bits))),
             }
         )
 
@@ -52,6 +52,5 @@ class Divider(wiring.Component):
         with m.If(self.quotients.valid):  # and 0 meanwhile, so that what follows rests
             whole = digits[1:-1]
             rounded = Mux(digits[-1] | whole.all(), (1 << bits) - 1, whole + digits[0])
-            size = wire(m, rounded, "size")
-            m.d.comb += self.quotients.payload.eq(Mux(operands.negative, -size, size))
+            m.d.comb += self.quotients.payload.eq(Cat(rounded[:bits], operands.negative))
         return m

@@ -6,13 +6,24 @@ import numpy as np
 from amaranth.hdl import Array, Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
 from stochloc.golden.front.correlator import COHERENCE_BITS
 from stochloc.golden.front.interpolator import KERNEL_BITS, evidence_table, first_position, kernel
 from stochloc.golden.front.parameters import BANDS, FrontParameters
 
-from ..memories import Folded
-from ..parts import count, register, saturate, select, step, taken, wire
+from ..memories import SinglePort, TwoPort
+from ..parts import (
+    count,
+    plus_product,
+    register,
+    saturate,
+    select,
+    sign_and_size,
+    step,
+    taken,
+    wire,
+)
 from .correlator import COHERENCES
 
 
@@ -24,6 +35,9 @@ class Interpolator(wiring.Component):
     """Filters a pair's coherences for each delay, a tap a cycle.
 
     It holds up to `frames` frames of them, so that it can go on taking while `evidence` waits.
+    All the delays within a sample use the same lags, so those are kept in a small window.
+
+        coherences ─► lags ─► window ─► × ─► Σ ─► table ─► evidence
 
     | Port | Carries |
     |---|---|
@@ -38,24 +52,29 @@ class Interpolator(wiring.Component):
 
     @staticmethod
     def cycles(front: FrontParameters) -> int:
-        return len(front.close_pairs) * BANDS * (front.lags + front.delays * (front.taps + 2))
+        return len(front.close_pairs) * BANDS * (3 * front.lags + front.delays * (front.taps + 2))
 
     def elaborate(self, platform: object) -> Module:
         m, front, slot = Module(), self._front, BANDS * self._front.lags
         depth = self._slots * slot
-        m.submodules.lags = lags = Folded(self.coherences.payload.shape(), depth)
+        shape, places = self.coherences.payload.shape(), ceil_log2(front.taps)
+        m.submodules.lags = lags = SinglePort(shape, depth)
+        m.submodules.window = window = TwoPort(shape, BANDS << places)
         head, tail, lag = Signal(range(depth)), Signal(range(depth)), Signal(range(slot))
         held, filled, emptied = Signal(range(self._slots + 1)), Signal(), Signal()
         tap, band = Signal(range(front.taps)), Signal(range(BANDS))
         delay = Signal(range(front.delays))
         position = wire(m, delay + first_position(front), "position")
         steps = front.delay_steps.bit_length() - 1
-        wanted = tail + (Mux(band, front.lags, 0) + position[steps:] + tap)
+        wanted = wire(m, position[steps:] + tap, "wanted")
         m.d.comb += [
             self.coherences.ready.eq(held != self._slots),
             lags.write.eq(taken(self.coherences)),
             lags.write_data.eq(self.coherences.payload),
-            lags.addr.eq(Mux(lags.write, head, wanted)),
+            lags.addr.eq(head),
+            window.read_addr.eq(Cat(wanted[:places], band)),
+            window.write_addr.eq(window.read_addr),
+            window.write_data.eq(lags.read_data),
         ]
         with m.If(lags.write):
             step(m, head, depth)
@@ -63,17 +82,21 @@ class Interpolator(wiring.Component):
         with m.If(filled != emptied):
             m.d.sync += held.eq(held + Mux(filled, 1, -1))
 
-        weights = kernel(front).astype(int)
+        weights = np.asarray(kernel(front), np.int64)
         most = int(np.abs(weights).sum(axis=1).max()) << COHERENCE_BITS
-        weight = register(range(weights.min(), weights.max() + 1), "weight")
+        bits = int(np.abs(weights).max()).bit_length()
+        weight, coded = (
+            register(sign_and_size(bits), "weight"),
+            abs(weights) | (weights < 0) << bits,
+        )
         total, adding = register(range(-most, most), "total"), Signal()
-        m.d.sync += adding.eq(lags.read)
-        with m.If(lags.read):
+        m.d.sync += adding.eq(window.read)
+        with m.If(window.read):
             # A table for each tap: a single one would take one of the FPGA's RAMs.
-            by_tap = Array(select(column, position[:steps]) for column in weights.T.tolist())
+            by_tap = Array(select(column, position[:steps]) for column in coded.T.tolist())
             m.d.sync += weight.eq(by_tap[tap])
         with m.If(adding):
-            m.d.sync += total.eq(total + lags.read_data * weight)
+            m.d.sync += total.eq(plus_product(m, total, window.read_data, weight))
 
         # A signed fit is its own address, so the negative half of the table comes last.
         table = np.roll(evidence_table(front), 1 << COHERENCE_BITS).astype(int).tolist()
@@ -82,8 +105,19 @@ class Interpolator(wiring.Component):
         m.d.comb += self.evidence.payload.eq(Cat(low, weighed))
 
         with m.FSM():
-            with m.State("FILTER"), m.If((held != 0) & ~lags.write):
-                m.d.comb += lags.read.eq(1)
+            with m.State("FETCH"), m.If((held != 0) & ~lags.write):
+                m.d.comb += [
+                    lags.read.eq(1),
+                    lags.addr.eq(tail + (Mux(band, front.lags, 0) + wanted)),
+                ]
+                m.next = "KEEP"
+            with m.State("KEEP"):
+                m.d.comb += window.write.eq(1)
+                m.next = "FETCH"
+                with m.If(step(m, tap, front.taps)):
+                    m.next = "FILTER"
+            with m.State("FILTER"):
+                m.d.comb += window.read.eq(1)
                 with m.If(tap == 0):
                     m.d.sync += total.eq(0)
                 with m.If(step(m, tap, front.taps)):
@@ -95,8 +129,14 @@ class Interpolator(wiring.Component):
                 m.d.comb += self.evidence.valid.eq(band)
                 with m.If(~band | self.evidence.ready):
                     m.d.sync += low.eq(weighed)
-                    m.next = "FILTER"
+                    m.next = "FETCH"
                     with m.If(count(m, (band, BANDS), (delay, front.delays))):
                         m.d.comb += emptied.eq(1)
                         m.d.sync += tail.eq(Mux(tail == depth - slot, 0, tail + slot))
+                    # A band's first delay fetches every tap, and each whole sample the last one.
+                    with m.Elif(band | (delay != 0)):
+                        with m.If(position[:steps] == Mux(band, front.delay_steps - 1, 0)):
+                            m.d.sync += tap.eq(front.taps - 1)
+                        with m.Else():
+                            m.next = "FILTER"
         return m

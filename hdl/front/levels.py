@@ -85,7 +85,7 @@ class Levels(wiring.Component):
             with m.State("LISTEN"):
                 m.d.comb += self.bands.ready.eq(1)
                 with m.If(self.bands.valid):
-                    size = peak_size(m, heard.sample, front.rule.peak_above)
+                    size = peak_size(m, heard.sample.size, front.rule.peak_above)
                     louder = wire(m, greater(heard.level, loudest[0]), "louder")
                     m.d.sync += shift_in(peaks, peaks[0] + size)
                     m.d.sync += shift_in(highest, greater(heard.level, highest[0]))

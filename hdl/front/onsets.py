@@ -12,57 +12,31 @@ from stochloc.golden.front.onsets import PEAK_BITS, PEAK_SHIFT
 from stochloc.golden.front.parameters import BANDS, ONSET_BITS, TICK, WHITE_BITS, FrontParameters
 
 from ..memories import TwoPort
-from ..parts import count, positive_part, register, shift_in, step, taken, wire
+from ..parts import count, positive_part, register, sign_and_size, wire
 from .divider import Divider
 
 _BAND = signed(WHITE_BITS + 1)
 _ENVELOPE_BITS = (1 + (TICK << WHITE_BITS - 1)).bit_length()
 LEVEL_BITS = ceil_log2(_ENVELOPE_BITS) + LEVEL_FRACTION
-SAMPLE = signed(ONSET_BITS + 1)
+SAMPLE = sign_and_size(ONSET_BITS)
 #: A band's `sample` over its envelope, and the `level` of that envelope.
 BAND_SAMPLES = stream.Signature(data.StructLayout({"sample": SAMPLE, "level": LEVEL_BITS}))
+# To fetch the sample before last, to add it, and to finish each band.
+_SPLIT_CYCLES = 2 + BANDS
 
 
-def peak_size(m: Module, sample: Value, above: int) -> Value:
-    """The size of `golden.front.onsets.peak`."""
-    steps = wire(
-        m, positive_part(m, abs(sample) + ((1 << PEAK_SHIFT) - 1 - above)) >> PEAK_SHIFT, "steps"
-    )
+def peak_size(m: Module, size: Value, above: int) -> Value:
+    """The size of `golden.front.onsets.peak`, for a sample of this `size`."""
+    steps = wire(m, positive_part(m, size + ((1 << PEAK_SHIFT) - 1 - above)) >> PEAK_SHIFT, "steps")
     return wire(m, Mux(steps[PEAK_BITS:].any(), (1 << PEAK_BITS) - 1, steps)[:PEAK_BITS], "peak")
 
 
-class Splitter(wiring.Component):
-    """Takes no cycle.
-
-    | Port | Carries |
-    |---|---|
-    | `white` | Whitened samples |
-    | `bands` | Two for each, the low one first |
-    """
-
-    def __init__(self, microphones: int) -> None:
-        self._microphones = microphones
-        white = stream.Signature(signed(WHITE_BITS))
-        super().__init__({"white": In(white), "bands": Out(stream.Signature(_BAND))})
-
-    def elaborate(self, platform: object) -> Module:
-        m, now, high = Module(), self.white.payload, Signal()
-        past = [Signal(signed(WHITE_BITS), name="past") for _ in range(2 * self._microphones)]
-        before, earlier = past[self._microphones], past[0]
-        low = wire(m, now + (before << 1) + earlier >> 2, "low")
-        m.d.comb += [
-            self.bands.payload.eq(Mux(high, before - low, low)),
-            self.bands.valid.eq(self.white.valid),
-            self.white.ready.eq(self.bands.ready & high),
-        ]
-        with m.If(taken(self.bands)), m.If(step(m, high, BANDS)):
-            m.d.sync += shift_in(past, now)
-        return m
-
-
 class Onsets(wiring.Component):
-    """white ─► Splitter ─┬► Divider ─► bands
-                          └► envelopes ─┘
+    """One adder splits a sample into its bands, the low one first, and each is then divided.
+
+        white ─► + ─────────┬► Divider ─► bands
+                 ▲          ▼     ▲
+               pasts    envelopes ┘
 
     | Port | Carries |
     |---|---|
@@ -78,48 +52,79 @@ class Onsets(wiring.Component):
 
     @staticmethod
     def cycles(front: FrontParameters) -> int:
-        return front.frame_samples * front.microphones * BANDS * Divider.cycles(ONSET_BITS)
+        each = _SPLIT_CYCLES + BANDS * Divider.cycles(ONSET_BITS)
+        return front.frame_samples * front.microphones * each
 
     def elaborate(self, platform: object) -> Module:
         m, front, rule = Module(), self._front, self._front.rule
         channels = front.microphones * BANDS
-        m.submodules.splitter = splitter = Splitter(front.microphones)
         m.submodules.divider = divider = Divider(_ENVELOPE_BITS, ONSET_BITS)
-        m.submodules.envelopes = memory = TwoPort(_ENVELOPE_BITS, 2 * channels)
-        wiring.connect(m, wiring.flipped(self.white), splitter.white)
-        channel, index, first_tick = Signal(range(channels)), Signal(range(TICK)), Signal(init=1)
+        # A band has its tick's sum so far, its envelope, and one of its microphone's last samples.
+        sums, envelopes, pasts = range(0, 3 * channels, channels)
+        m.submodules.words = words = TwoPort(_ENVELOPE_BITS, 3 * channels)
+        high, mic, index = Signal(), Signal(range(front.microphones)), Signal(range(TICK))
+        first_tick, blank, envelope = Signal(init=1), register(1, "blank"), words.read_data
+        old = wire(m, Mux(blank, 0, words.read_data), "old")
 
-        # A channel has two words. While the divider loads, the tick's sum so far is at hand; from
-        # then on, the envelope. A tick's last sample writes the envelope, and any other the sum.
-        sample, old, dividing = splitter.bands.payload, memory.read_data, Signal()
+        def read(word: int, band: Value, unwritten: Value | int) -> None:
+            m.d.comb += [words.read.eq(1), words.read_addr.eq(word + Cat(band, mic))]
+            m.d.sync += blank.eq(unwritten)
+
+        def write(word: Value | int, band: Value, value: Value) -> None:
+            m.d.comb += [words.write.eq(1), words.write_data.eq(value)]
+            m.d.comb += words.write_addr.eq(word + Cat(band, mic))
+
+        # low = ((now + earlier) / 2 + before) / 2, and high = before + ~low + 1.
+        sample, taking = register(_BAND, "sample"), self.white.ready
+        term = Mux(taking, self.white.payload, Mux(high, ~sample, sample))
+        added = wire(m, Cat(1, old[:WHITE_BITS]).as_signed() + Cat(high, term).as_signed(), "added")
+        split, earlier, before = Mux(high, added >> 1, added >> 2), index[0], ~index[0]
         size, total = wire(m, abs(sample), "size"), register(_ENVELOPE_BITS, "total")
-        loading, done = splitter.bands.valid & ~dividing, taken(self.bands)
-        with m.If(loading):
-            m.d.sync += [total.eq(Mux(index == 0, 1, old) + size), dividing.eq(1)]
-        rise, last = wire(m, total - old, "rise"), index == TICK - 1
-        moved = old + Mux(rise[-1], rise >> rule.release, rise >> rule.attack)
-        following = Mux(channel == channels - 1, 0, channel + 1)
+        # An envelope moves at a tick's last sample. Until then its adders rest.
+        last = wire(m, index == TICK - 1, "last")
+        start = wire(m, Mux(last, envelope, 0), "start")
+        rise = wire(m, total - start, "rise")
+        moved = start + Mux(rise[-1], rise >> rule.release, rise >> rule.attack)
         m.d.comb += [
-            memory.read.eq(loading | done),
-            memory.read_addr.eq(Mux(dividing, Cat(0, following), Cat(1, channel))),
-            memory.write.eq(done),
-            memory.write_addr.eq(Cat(last, channel)),
-            memory.write_data.eq(Mux(last & ~first_tick, moved, total)),
             divider.operands.payload.size.eq(size),
             divider.operands.payload.negative.eq(sample[-1]),
-            divider.operands.payload.denominator.eq(old),
-            divider.operands.valid.eq(splitter.bands.valid),
-            splitter.bands.ready.eq(divider.operands.ready),
+            divider.operands.payload.denominator.eq(envelope),
             self.bands.valid.eq(divider.quotients.valid),
             divider.quotients.ready.eq(self.bands.ready),
         ]
         with m.If(~first_tick):
-            m.d.comb += self.bands.payload.eq(Cat(divider.quotients.payload, level(m, old)))
-        with m.If(done):
-            m.d.sync += dividing.eq(0)
-            with m.If(count(m, (channel, channels), (index, TICK))):
-                m.d.sync += first_tick.eq(0)
-                m.d.comb += self.ticked.eq(1)
+            m.d.comb += self.bands.payload.eq(Cat(divider.quotients.payload, level(m, envelope)))
+
+        with m.FSM():
+            with m.State("FETCH"), m.If(self.white.valid):
+                read(pasts, earlier, first_tick & (index[1:] == 0))
+                m.next = "TAKE"
+            with m.State("TAKE"):
+                m.d.comb += taking.eq(1)
+                m.d.sync += sample.eq(split)
+                write(pasts, earlier, self.white.payload)
+                read(pasts, before, first_tick & (index == 0))
+                m.next = "SPLIT"
+            with m.State("SPLIT"):
+                m.d.sync += sample.eq(split)
+                read(sums, high, index == 0)
+                m.next = "LOAD"
+            with m.State("LOAD"):
+                m.d.comb += divider.operands.valid.eq(1)
+                m.d.sync += total.eq(Cat(1, old) + Cat(index == 0, size) >> 1)
+                read(envelopes, high, 1)
+                m.next = "DIVIDE"
+            with m.State("DIVIDE"):
+                m.d.comb += divider.operands.valid.eq(1)
+                with m.If(divider.operands.ready):
+                    write(Mux(last, envelopes, sums), high, Mux(last & ~first_tick, moved, total))
+                    m.next = "FETCH"
+                    with m.If(~high):
+                        read(pasts, before, first_tick & (index == 0))
+                        m.next = "SPLIT"
+                    with m.If(count(m, (high, BANDS), (mic, front.microphones), (index, TICK))):
+                        m.d.sync += first_tick.eq(0)
+                        m.d.comb += self.ticked.eq(1)
         return m
 
 

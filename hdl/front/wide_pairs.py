@@ -78,7 +78,9 @@ class Coincidences(wiring.Component):
         sample, [ring], seeking = self.bands.payload.sample, history.rings, Signal()
         m.d.comb += [
             history.write.eq(taken(self.bands)),
-            history.sample.eq(Cat(peak_size(m, sample, front.rule.peak_above), sample[-1])),
+            history.sample.eq(
+                Cat(peak_size(m, sample.size, front.rule.peak_above), sample.negative)
+            ),
             history.choice.eq(Cat(side ^ ~seeking, pair)),
             history.band.eq(band),
             sums.addr.eq(select(range(0, pairs * lags, lags), pair) + lag),
@@ -191,7 +193,7 @@ class Contrast(wiring.Component):
             divider.operands.payload.denominator.eq(total),
             divider.operands.valid.eq(self.counts.valid & weighing),
             self.counts.ready.eq(~weighing | divider.operands.ready),
-            self.evidence.payload.eq(select(table, divider.quotients.payload[:RATIO_BITS])),
+            self.evidence.payload.eq(select(table, divider.quotients.payload.size)),
             self.evidence.valid.eq(divider.quotients.valid),
             divider.quotients.ready.eq(self.evidence.ready),
         ]

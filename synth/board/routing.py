@@ -38,7 +38,7 @@ synth_ice40 -top {CHIP} -run :coarse
 opt -nodffe -nosdff
 wreduce
 techmap -map +/mul2dsp.v -map multiplier.v -D DSP_NAME=multiplier \
-  -D DSP_A_MAXWIDTH=16 -D DSP_B_MAXWIDTH=16 -D DSP_Y_MINWIDTH=11 t:$mul
+  -D DSP_A_MAXWIDTH=16 -D DSP_B_MAXWIDTH=16 -D DSP_Y_MINWIDTH=10 t:$mul
 chtype -set $mul t:$__soft_mul
 techmap t:$lt t:$le t:$gt t:$ge
 setattr -set ram_style "huge" a:{BULK}

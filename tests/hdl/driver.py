@@ -140,5 +140,14 @@ def bands_of(machine, *kinds):
     return Onsets(machine).run(Whitener(machine).run(sound(machine, *kinds)))
 
 
+def coded(numbers):
+    """In sign and size."""
+    return [{"size": abs(each), "negative": each < 0} for each in numbers]
+
+
+def decoded(words):
+    return [-word["size"] if word["negative"] else word["size"] for word in words]
+
+
 def band_words(samples):
-    return [{"sample": sample} for sample in in_turn(samples, 2, 0, 1)]
+    return [{"sample": sample} for sample in coded(in_turn(samples, 2, 0, 1))]

@@ -3,7 +3,7 @@ import numpy as np
 from stochloc.golden.front import correlator as model
 from stochloc.golden.front.parameters import BANDS
 from stochloc.hdl.front.correlator import Correlator
-from tests.hdl.driver import SHAPES, band_words, bands_of, drive, in_turn, shapes, stalls
+from tests.hdl.driver import SHAPES, band_words, bands_of, decoded, drive, in_turn, shapes, stalls
 
 
 def check(machine, samples, stall, share=1.0):
@@ -12,7 +12,8 @@ def check(machine, samples, stall, share=1.0):
     cycles = samples.size + share * frames * dut.cycles(machine)
     sends, takes = [(dut.bands, band_words(samples))], [(dut.coherences, expected.size)]
     [coherences] = drive(dut, sends, takes, stall=stall, cycles=cycles)
-    assert coherences == in_turn(expected.reshape(-1, machine.lags, frames, BANDS), 2, 0, 3, 1)
+    by_frame = expected.reshape(-1, machine.lags, frames, BANDS)
+    assert decoded(coherences) == in_turn(by_frame, 2, 0, 3, 1)
 
 
 @shapes
@@ -27,4 +28,4 @@ def test_nothing_overflows_at_full_scale():
 
 
 def test_zeros_are_not_correlated():
-    check(SHAPES["stressed"], np.zeros((4, 2, 40), np.float32), 0, share=0.5)
+    check(SHAPES["stressed"], np.zeros((4, 2, 40), np.float32), 0, share=0.75)

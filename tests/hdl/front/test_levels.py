@@ -5,7 +5,7 @@ from stochloc.golden.front.arithmetic import level
 from stochloc.golden.front.onsets import Bands
 from stochloc.golden.front.parameters import TICK
 from stochloc.hdl.front.levels import Levels
-from tests.hdl.driver import bands_of, drive, in_turn, plain, shapes, stalls
+from tests.hdl.driver import bands_of, coded, drive, in_turn, plain, shapes, stalls
 
 KINDS = "dead", "dead", "alike", "silent", "steady", "talkers"
 
@@ -15,7 +15,7 @@ KINDS = "dead", "dead", "alike", "silent", "steady", "talkers"
 def test_each_blocks_levels_are_the_models_while_the_next_comes_in(machine, stall):
     dut, bands = Levels(machine), bands_of(machine, *KINDS)
     levels = level(np.maximum(bands.envelopes, 1), False).repeat(TICK, axis=2)
-    heard = zip(in_turn(bands.samples, 2, 0, 1), in_turn(levels, 2, 0, 1), strict=True)
+    heard = zip(coded(in_turn(bands.samples, 2, 0, 1)), in_turn(levels, 2, 0, 1), strict=True)
     words = [{"sample": sample, "level": each} for sample, each in heard]
     blocks = zip(*(np.split(each, len(KINDS), axis=2) for each in bands), strict=True)
     expected = [model.levels(machine, Bands(*map(np.ascontiguousarray, each))) for each in blocks]

@@ -4,7 +4,7 @@ from stochloc.golden.front import onsets as model
 from stochloc.golden.front.arithmetic import level
 from stochloc.golden.front.parameters import TICK
 from stochloc.hdl.front.onsets import Onsets
-from tests.hdl.driver import SHAPES, drive, in_turn, shapes, sound, stalls
+from tests.hdl.driver import SHAPES, decoded, drive, in_turn, shapes, sound, stalls
 
 
 def check(machine, white, stall):
@@ -13,7 +13,7 @@ def check(machine, white, stall):
     cycles = white.shape[1] // machine.frame_samples * dut.cycles(machine)
     [words] = drive(dut, sends, takes, stall=stall, cycles=cycles)
     levels = level(np.maximum(bands.envelopes, 1), False).repeat(TICK, axis=2)
-    assert [word["sample"] for word in words] == in_turn(bands.samples, 2, 0, 1)
+    assert decoded(word["sample"] for word in words) == in_turn(bands.samples, 2, 0, 1)
     assert [word["level"] for word in words] == in_turn(levels, 2, 0, 1)
 
 
