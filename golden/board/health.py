@@ -11,8 +11,8 @@ from ..front.levels import DEAD_MARGIN
 #: A microphone's own noise is far above this level, so only a line that never moves is under it.
 _CONSTANT = 16
 #: The level of random bits. A word that is read a bit late jumps to full scale, and comes near it.
-_RANDOM = 152
-_GARBLED = 136
+_RANDOM = 136
+_GARBLED = 128
 
 CONSTANT_LINES = (
     "every microphone's data line is constant; check their power, their clock wires, that L/R or "

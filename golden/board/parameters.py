@@ -44,7 +44,7 @@ class BoardParameters:
     pdm: bool = False
     sck_cycles: int = SCK_CYCLES[-1]
     baud_cycles: int = round(CLOCK_HZ / BAUD)
-    gain_bits: int = 2
+    gain_bits: int = 1
     start_frames: int = I2S_START_FRAMES
 
     def __post_init__(self) -> None:

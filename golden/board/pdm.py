@@ -11,7 +11,7 @@ from .parameters import FRAME_CLOCKS, WIRED_MICROPHONES, clipped
 #: The filter spans this many samples, so as many sums are under way for each microphone.
 OVERLAP = 4
 TAPS = OVERLAP * FRAME_CLOCKS
-#: Two bits more than a sample, which gives the gain that I2S words get.
+#: Two bits more than a sample, which is the gain of I2S words and a bit more for the droop.
 SUM_BITS = 18
 #: A cycle for each sum, and one to finish the last.
 FEWEST_SCK_CYCLES = OVERLAP * WIRED_MICROPHONES + 1

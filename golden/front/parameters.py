@@ -16,7 +16,7 @@ Pair: TypeAlias = tuple[int, int]
 SAMPLE_BITS = 16
 #: Fraction bits that the whitening filter keeps, so that quiet speech outlives its rounding.
 GUARD_BITS = 2
-WHITE_BITS = SAMPLE_BITS + GUARD_BITS
+WHITE_BITS = SAMPLE_BITS
 BANDS = 2
 #: The envelopes move, and the wide pairs look for a peak, once in this many samples.
 TICK = 10
@@ -44,7 +44,7 @@ class FrontParameters:
 
     sample_rate: int = setting(8000, 1000, 48_000)
     frame_samples: int = setting(100, TICK, 600)
-    whitening: int = setting(8, 1, 32)
+    whitening: int = setting(6, 1, 32)
     taps: int = setting(8, 4, 32)
     delay_steps: int = setting(16, 1, 64)
     close_reach: int = setting(75, 1, 2047)

@@ -11,9 +11,7 @@ class Rule:
     attack: int = 3
     release: int = 3
     #: A sample is a peak by what it passes this, where a steady sound's usual size is 3.
-    peak_above: int = 6
-    #: The least peak that a wide pair looks for an answer to.
-    least_peak: int = 1
+    peak_above: int = 7
 
     #: Energy that is added to a close pair's, for each sample of a frame.
     damping: float = 1.0
@@ -30,7 +28,7 @@ class Rule:
     #: A band within this many levels of the block's quietest frame holds only steady sound.
     floor_margin: int = 7
     #: The mean peak, for each sample, from which a frame weighs 2; from twice this it weighs 4.
-    busy: float = 0.15
+    busy: float = 0.1
 
     #: A step of a close pair's evidence is worth 2 to this power of a wide pair's.
     close_shift: int = 2

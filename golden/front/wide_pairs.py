@@ -11,7 +11,7 @@ from ..jit import vectorised
 from .arithmetic import fraction, nearest
 from .history import History
 from .onsets import peak
-from .parameters import BANDS, TICK, FrontParameters
+from .parameters import BANDS, FrontParameters
 
 WIDE_EVIDENCE_BITS = 3
 RATIO_BITS = 5
@@ -22,9 +22,8 @@ _VECTOR = 64
 class Coincidences:
     """Correlates peaks alone, which are few, so that a long reach costs little.
 
-    Each microphone of a pair takes its first highest peak in each tick and band, and multiplies it
-    with the other's peaks before it. The first microphone thus covers the lags from 0 up, and the
-    second those below.
+    A product belongs to the segment of its later peak. So the first microphone's peaks, times the
+    second's up to then, cover the lags from 0 up; and the second's cover those below.
     """
 
     def __init__(self, front: FrontParameters) -> None:
@@ -39,8 +38,9 @@ class Coincidences:
         segments = bands.shape[2] // (front.segment_frames * front.frame_samples)
         counts = np.zeros((segments, len(self._pairs), front.wide_lags), np.float32)
         if len(self._pairs):
-            peaks = self._history.extend(_peaks(bands, front.rule.peak_above))
-            _count(peaks, self._past, self._pairs, front.rule.least_peak, counts)
+            frames = bands.reshape(-1, front.frame_samples)
+            peaks = _peaks(frames, front.rule.peak_above, most_peaks(front)).reshape(bands.shape)
+            _count(self._history.extend(peaks), self._past, self._pairs, counts)
         return counts
 
 
@@ -75,6 +75,11 @@ def highest(evidence: Floats, lags: Ints, spans: Ints) -> Floats:
     return found
 
 
+def most_peaks(front: FrontParameters) -> int:
+    """Those of a microphone, band and frame that count. Speech seldom has more."""
+    return front.frame_samples // 4
+
+
 def ratio_shift(front: FrontParameters) -> int:
     """Scales a count's share of the total, so that the mean count is 1 to 2 steps."""
     return max(front.wide_lags.bit_length() - RATIO_BITS, 0)
@@ -98,35 +103,38 @@ def _compressed(front: FrontParameters, ratios: Floats | Ints) -> Floats:
 
 
 @vectorised
-def _peaks(bands: Floats, above: int) -> Ints:
-    samples, peaks = bands.ravel(), np.empty(bands.size, np.int16)
-    for n in range(len(peaks)):
-        peaks[n] = np.int32(peak(samples[n], above))
-    return peaks.reshape(bands.shape)
+def _peaks(frames: Floats, above: int, most: int) -> Ints:
+    """The first `most` peaks of each of `frames` (frames, samples), and zeros elsewhere."""
+    peaks = np.empty(frames.shape, np.int16)
+    for frame in range(len(frames)):
+        samples, row, count = frames[frame], peaks[frame], 0
+        for n in range(len(row)):
+            row[n] = np.int32(peak(samples[n], above))
+            count += row[n] != 0
+        while count > most:
+            count, row[n], n = count - (row[n] != 0), 0, n - 1
+    return peaks
 
 
 @vectorised
-def _highest_peaks(peaks: Ints, least: int) -> Ints:
-    """Where the first highest of each tick is, among those that are `least` or more."""
-    places, count = np.empty(len(peaks) // TICK + 1, np.uint32), 0
-    for tick in range(len(peaks) // TICK):
-        best = 0
-        for n in range(TICK):
-            best = max(best, abs(peaks[tick * TICK + n]) << 4 | TICK - 1 - n)
-        places[count] = tick * TICK + TICK - 1 - (best & 15)
-        count += best >> 4 >= least
+def _places(peaks: Ints) -> Ints:
+    """`np.flatnonzero`, with no branch to guess wrong."""
+    places, count = np.empty(len(peaks) + 1, np.uint32), np.uint32(0)
+    for n in range(len(peaks)):
+        places[count] = n
+        count += np.uint32(peaks[n] != 0)
     return places[:count]
 
 
 @vectorised
-def _count(peaks: Ints, past: int, pairs: Ints, least: int, counts: Floats) -> None:
+def _count(peaks: Ints, past: int, pairs: Ints, counts: Floats) -> None:
     """`peaks` begin with `past` samples of the block before."""
     segments, _, lags = counts.shape
     reach, size = lags // 2, (peaks.shape[2] - past) // segments
     sums = np.empty(past + 1, np.int16)  # by how long ago the other's peak was, the longest first
     for mic, band, segment in np.ndindex(len(peaks), BANDS, segments):
         own = peaks[mic, band, past + segment * size :][:size]
-        places = _highest_peaks(own, least)
+        places = _places(own)
         for pair, side in np.ndindex(len(pairs), 2):
             if pairs[pair, side] == mic:
                 others, sums[:] = peaks[pairs[pair, 1 - side], band, segment * size :], 0

@@ -73,8 +73,9 @@ class Whitener(wiring.Component):
 
         m.submodules.butterfly = butterfly = Butterfly()
         m.submodules.delays = delays = TwoPort(_ERROR, front.microphones * stages)
-        sums, place = register(_SUMS, "sums"), Signal.like(delays.read_addr)
-        forward, backward = (saturate(m, sums[each], WHITE_BITS) for each in _SUMS.members)
+        sums = [register(signed(WHITE_BITS + 1 + bits), "sum") for bits in (GUARD_BITS, 0)]
+        forward, backward = (saturate(m, each, WHITE_BITS) for each in sums)
+        results, place = butterfly.results, Signal.like(delays.read_addr)
         errors, written = butterfly.errors, register(len(place), "written")
         m.d.comb += [
             # The very first sample has none before it, and is taken to equal it.
@@ -84,7 +85,7 @@ class Whitener(wiring.Component):
             delays.write.eq(working),
             delays.write_addr.eq(written),
             # The high-pass's input, and then its output, are the first backward errors.
-            delays.write_data.eq(Mux(stage < 2, forward, backward)),
+            delays.write_data.eq(Mux(stage[1:] == 0, forward, backward)),
             self.white.payload.eq(Mux(self.white.valid, forward, 0)),
         ]
         with m.If(delays.read):
@@ -109,7 +110,7 @@ class Whitener(wiring.Component):
         sign = Cat(both, both & (errors.forward[-1] ^ errors.backward[-1])).as_signed()
         m.d.comb += [
             butterfly.gain.eq(gain),
-            agreements.read.eq(starting | working & (stage < stages - 2)),
+            agreements.read.eq(starting | going_on & (stage != stages - 2)),
             agreements.read_addr.eq(base + stage + working),
             agreements.write.eq(leads & (stage != 0)),
             agreements.write_addr.eq(base + stage - 1),
@@ -125,9 +126,10 @@ class Whitener(wiring.Component):
             m.d.sync += self.white.valid.eq(0)
         with m.If(starting):
             m.d.sync += [working.eq(1), gain.eq(-1 << REFLECTION_BITS)]
-            m.d.sync += sums.forward.eq(self.samples.payload << GUARD_BITS)
+            m.d.sync += sums[0].eq(self.samples.payload)
         with m.If(working):
-            m.d.sync += sums.eq(butterfly.results)
+            m.d.sync += sums[0].eq(Mux(stage == 0, results.forward << GUARD_BITS, results.forward))
+            m.d.sync += sums[1].eq(results.backward)
             with m.If(step(m, stage, stages)):
                 m.d.sync += [working.eq(0), self.white.valid.eq(1)]
                 count(m, (mic, front.microphones), (index, size))

@@ -2,37 +2,32 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, stream, wiring
+from amaranth.hdl import Module, Mux, Signal
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.front.onsets import PEAK_BITS
-from stochloc.golden.front.parameters import BANDS, TICK, FrontParameters
+from stochloc.golden.front.parameters import BANDS, FrontParameters
 from stochloc.golden.front.wide_pairs import (
     RATIO_BITS,
     WIDE_EVIDENCE_BITS,
     contrast_table,
+    most_peaks,
     ratio_shift,
     wide_damping,
 )
 
 from ..memories import SinglePort
-from ..parts import count, positive_part, register, select, step, taken, wire
+from ..parts import count, plus_product, positive_part, register, select, taken
 from .divider import Divider
-from .history import History
-from .onsets import BAND_SAMPLES, peak_size
+from .onsets import BAND_SAMPLES
+from .peaks import Sweeper
 
-_PEAK = data.StructLayout({"size": PEAK_BITS, "negative": 1})
-_SIDES = _PASSES = 2
-
-
-def _ticks(front: FrontParameters) -> int:
-    """In a segment."""
-    return front.segment_frames * front.frame_samples // TICK
+_PASSES = 2
 
 
 def _most_count(front: FrontParameters) -> int:
-    return _ticks(front) * BANDS * ((1 << PEAK_BITS) - 1) ** 2
+    return front.segment_frames * BANDS * most_peaks(front) * ((1 << PEAK_BITS) - 1) ** 2
 
 
 def _counts(front: FrontParameters) -> stream.Signature:
@@ -40,10 +35,9 @@ def _counts(front: FrontParameters) -> stream.Signature:
 
 
 class Coincidences(wiring.Component):
-    """After each tick, sweeps each highest peak back over the other microphone's history.
+    """Adds the product of each two peaks that meet to the count of their lag, in two cycles.
 
-    It takes no samples meanwhile. A lag takes one cycle, or two if it holds a peak. After a
-    reset it clears a count a cycle.
+    After a reset it clears a count a cycle.
 
     | Port | Carries |
     |---|---|
@@ -57,61 +51,26 @@ class Coincidences(wiring.Component):
 
     @staticmethod
     def cycles(front: FrontParameters) -> int:
-        """Without the cycle that takes each sample, or `segment_cycles`."""
-        sweeps = front.frame_samples // TICK * len(front.wide_pairs) * _SIDES * BANDS
-        return sweeps * (TICK + 2 + 2 * (front.wide_reach + 1))
+        """Without the cycle that takes each sample, or `segment_cycles`.
+
+        They need not be spread over the frame: any `most_peaks` of its instants can bring them all.
+        """
+        return Sweeper.cycles(front) + 2 * Sweeper.most_meetings(front)
 
     @staticmethod
     def segment_cycles(front: FrontParameters) -> int:
-        return len(front.wide_pairs) * _PASSES * front.wide_lags * 2
+        return bool(front.wide_pairs) + len(front.wide_pairs) * _PASSES * front.wide_lags * 2
 
     def elaborate(self, platform: object) -> Module:
         m, front = Module(), self._front
-        pairs, lags, reach = len(front.wide_pairs), front.wide_lags, front.wide_reach
-        mics = [mic for each in front.wide_pairs for mic in each]
-        m.submodules.history = history = History(_PEAK, front.microphones, reach + TICK, mics)
+        pairs, lags = len(front.wide_pairs), front.wide_lags
+        m.submodules.sweeper = sweeper = Sweeper(front)
         m.submodules.sums = sums = SinglePort(self.counts.payload.shape(), pairs * lags, bulk=1)
-        index, tick = Signal(range(TICK)), Signal(range(_ticks(front)))
-        pair, side, band = Signal(range(pairs)), Signal(range(_SIDES)), Signal(range(BANDS))
-        lag = Signal(range(lags))
-
-        sample, [ring], seeking = self.bands.payload.sample, history.rings, Signal()
-        m.d.comb += [
-            history.write.eq(taken(self.bands)),
-            history.sample.eq(
-                Cat(peak_size(m, sample.size, front.rule.peak_above), sample.negative)
-            ),
-            history.choice.eq(Cat(side ^ ~seeking, pair)),
-            history.band.eq(band),
-            sums.addr.eq(select(range(0, pairs * lags, lags), pair) + lag),
-        ]
-        own, own_ago = register(_PEAK, "own"), register(range(TICK), "own_ago")
-        other, ago = ring.recalled, register(len(ring.ago), "ago")
-        product = wire(m, own.size * other.size, "product")
-        opposed = own.negative ^ other.negative
-
-        def recall(when: Value | int) -> None:
-            m.d.comb += [ring.read.eq(1), ring.ago.eq(when)]
-            m.d.sync += ago.eq(ring.ago)
-
-        def look(when: Value, at: Value) -> None:
-            recall(when)
-            m.d.sync += lag.eq(at)
-            m.next = "LOOK"
-
-        def next_sweep() -> None:
-            m.d.sync += lag.eq(0)
-            m.next = "START"
-            with m.If(count(m, (band, BANDS), (side, _SIDES), (pair, pairs))):
-                m.next = "LISTEN"
-                with m.If(step(m, tick, _ticks(front))):
-                    m.next = "FETCH"
-
-        def next_lag() -> None:
-            with m.If(lag == Mux(side, 0, lags - 1)):
-                next_sweep()
-            with m.Else():
-                look(ago + 1, lag + Mux(side, -1, 1))
+        wiring.connect(m, wiring.flipped(self.bands), sweeper.bands)
+        pair, lag, again = Signal(range(pairs)), Signal(range(lags)), Signal(range(_PASSES))
+        meeting, counting = sweeper.meetings.payload, Signal()
+        first = select(range(0, pairs * lags, lags), Mux(counting, meeting.pair, pair))
+        m.d.comb += sums.addr.eq(first + Mux(counting, meeting.lag, lag))
 
         with m.FSM():
             with m.State("CLEAR"):
@@ -119,46 +78,26 @@ class Coincidences(wiring.Component):
                 with m.If(count(m, (lag, lags), (pair, pairs))):
                     m.next = "LISTEN"
             with m.State("LISTEN"):
-                m.d.comb += self.bands.ready.eq(1)
-                with m.If(self.bands.valid & history.last), m.If(step(m, index, TICK)):
-                    m.next = "START"
-            with m.State("START"):
-                m.d.comb += seeking.eq(1)
-                m.d.sync += own.size.eq(0)
-                recall(0)
-                m.next = "SEEK"
-            with m.State("SEEK"):
-                m.d.comb += seeking.eq(1)
-                with m.If(other.size >= own.size):
-                    m.d.sync += [own.eq(other), own_ago.eq(ago)]
-                with m.If(ago == TICK - 1):
-                    m.next = "CHOOSE"
-                with m.Else():
-                    recall(ago + 1)
-            with m.State("CHOOSE"):
-                with m.If(own.size >= front.rule.least_peak):
-                    look(own_ago + side, reach - side)
-                with m.Else():
-                    next_sweep()
-            with m.State("LOOK"):
-                with m.If(other.size.any()):
+                m.d.comb += [counting.eq(1), sweeper.ends.ready.eq(1)]
+                with m.If(sweeper.ends.valid):
+                    m.next = "FETCH"
+                with m.Elif(sweeper.meetings.valid):
                     m.d.comb += sums.read.eq(1)
                     m.next = "ADD"
-                with m.Else():
-                    next_lag()
             with m.State("ADD"):
-                m.d.comb += sums.write.eq(1)
-                m.d.comb += sums.write_data.eq(sums.read_data + Mux(opposed, -product, product))
-                next_lag()
+                total = plus_product(m, sums.read_data, meeting.later, meeting.earlier)
+                m.d.comb += [counting.eq(1), sweeper.meetings.ready.eq(1)]
+                m.d.comb += [sums.write.eq(1), sums.write_data.eq(total)]
+                m.next = "LISTEN"
             with m.State("FETCH"):
                 m.d.comb += sums.read.eq(1)
                 m.next = "OFFER"
             with m.State("OFFER"):
                 m.d.comb += [self.counts.valid.eq(1), self.counts.payload.eq(sums.read_data)]
                 with m.If(self.counts.ready):
-                    m.d.comb += sums.write.eq(side)  # the second pass clears
+                    m.d.comb += sums.write.eq(again)  # the second pass clears
                     m.next = "FETCH"
-                    with m.If(count(m, (lag, lags), (side, _PASSES), (pair, pairs))):
+                    with m.If(count(m, (lag, lags), (again, _PASSES), (pair, pairs))):
                         m.next = "LISTEN"
         return m
 

@@ -10,6 +10,7 @@ import math
 
 from stochloc.golden.errors import InputError
 from stochloc.golden.front.parameters import TICK
+from stochloc.golden.front.wide_pairs import most_peaks
 from stochloc.golden.stream.parameters import StreamParameters
 
 from ..front.correlator import Correlator
@@ -23,21 +24,23 @@ from .packets import Encoder
 from .search import Search
 from .stores import CloseStore, WideStore
 
-# A faster clock wastes more in idle cycles. Up to this much is worth it, to shorten the buffer.
-_HEADROOM = 1.25
+# Idle cycles cost next to nothing, so a clock up to this much faster is worth a shorter buffer.
+_HEADROOM = 1.6
+# One of the FPGA's RAMs, and the smallest macro. Nothing is gained under it.
+_BUFFER_WORDS = 256
 _CLOCK_STEP_HZ = 100_000
 
 
 def _even_cycles(machine: StreamParameters) -> int:
-    """The part of a frame's work that is spread evenly over its ticks."""
+    """The part of a frame's work that is spread evenly over its instants."""
     taking = Buffer.cycles(machine.frame_samples * machine.microphones)
-    return taking + sum(block.cycles(machine) for block in (Whitener, Onsets, Coincidences))
+    return taking + sum(block.cycles(machine) for block in (Whitener, Onsets))
 
 
 def frame_cycles(machine: StreamParameters) -> int:
     """To take in a frame's samples and work on them."""
-    at_the_end = Levels, Correlator, Interpolator, CloseStore
-    return _even_cycles(machine) + sum(block.cycles(machine) for block in at_the_end)
+    uneven = Coincidences, Levels, Correlator, Interpolator, CloseStore
+    return _even_cycles(machine) + sum(block.cycles(machine) for block in uneven)
 
 
 def segment_cycles(machine: StreamParameters) -> int:
@@ -77,7 +80,9 @@ def clock_hz(machine: StreamParameters) -> int:
             f"this chip needs a clock of {least / 1e6:.2f} MHz to keep up; "
             "use a larger cell, or fewer max_talkers, cycles or pairs"
         )
-    best = min(max(least, latency / segment), least * _HEADROOM)
+    room = _BUFFER_WORDS // machine.microphones - 1
+    rushed = max(cycles / (room + spread) for cycles, spread in _rushes(machine))
+    best = min(max(least, latency / segment, rushed * machine.sample_rate), least * _HEADROOM)
     return machine.clock_hz or _CLOCK_STEP_HZ * math.ceil(best / _CLOCK_STEP_HZ)
 
 
@@ -91,7 +96,8 @@ def buffer_instants(machine: StreamParameters) -> int:
     """What the chip must hold so as never to refuse an instant. It is at least a tick."""
     ahead = frames_ahead(machine) * machine.frame_samples
     stalled = max(_instants(machine, latency_cycles(machine)) - ahead, 0)
-    return max(_instants(machine, _lag_cycles(machine)) + stalled + 1, TICK)
+    waiting = max(_instants(machine, cycles) - spread for cycles, spread in _rushes(machine))
+    return max(waiting + stalled + 1, TICK)
 
 
 def _listening_cycles(machine: StreamParameters) -> int:
@@ -99,9 +105,19 @@ def _listening_cycles(machine: StreamParameters) -> int:
 
 
 def _lag_cycles(machine: StreamParameters) -> int:
-    """How far the front end can fall behind: the work that a segment's last tick brings."""
-    earlier_ticks = _even_cycles(machine) * (machine.frame_samples - TICK) // machine.frame_samples
-    return frame_cycles(machine) - earlier_ticks + segment_cycles(machine)
+    """How far the front end can fall behind: the work of a segment's last `most_peaks` instants."""
+    earlier = _even_cycles(machine) * (machine.frame_samples - most_peaks(machine))
+    return frame_cycles(machine) - earlier // machine.frame_samples + segment_cycles(machine)
+
+
+def _rushes(machine: StreamParameters) -> list[tuple[int, int]]:
+    """The most work that can come at once: its cycles, and the instants after its first.
+
+    A frame's peaks can crowd into its last few instants, and the next one's into its first few.
+    """
+    crowd, sweeps, lag = most_peaks(machine), Coincidences.cycles(machine), _lag_cycles(machine)
+    even = math.ceil(_even_cycles(machine) * crowd / machine.frame_samples)
+    return [(lag - sweeps, 0), (lag, crowd - 1), (lag + sweeps + even, 2 * crowd - 1)]
 
 
 def _instants(machine: StreamParameters, cycles: int) -> int:

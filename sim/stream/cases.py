@@ -33,7 +33,6 @@ SMALL = StreamParameters(
         attack=2,
         release=3,
         peak_above=6,
-        least_peak=1,
         damping=1.0,
         softness=0.05,
         least_coherence=-0.5,
@@ -128,8 +127,8 @@ def stress_samples(machine: StreamParameters, kind: str, rng: Generator) -> Ints
         for channel, delay in enumerate(rng.integers(2, size=machine.microphones)):
             delay *= kind != "alike"
             audio[:, channel] += sound[delay : delay + size] * envelope
-    gains = {"loud": 4 * full, "quiet": 2, "silent": 0, "dead": full / 4, "alike": full}
-    audio *= gains.get(kind, 2 ** rng.uniform(4, 16))
+    gains = {"loud": 4 * full, "quiet": 2, "silent": 0, "dead": full / 16, "alike": full / 4}
+    audio *= gains.get(kind, 2 ** rng.uniform(2, 14))
     if kind == "dead":
         weak = rng.permutation(machine.microphones)[1:]
         audio[:, weak] /= rng.uniform(40, 150, len(weak))

@@ -10,7 +10,7 @@ from stochloc.golden.board.health import faults
         ((110, 111, 50, 109), ["microphone 3 is dead"]),
         ((110, 111, 50, 50), ["microphone 3 is dead", "microphone 4 is dead"]),
         ((0, 0, 0, 60), [f"microphone {n} is dead" for n in (1, 2, 3)]),
-        ((150, 150, 60, 60), ["microphone 1 sends noise", "microphone 2 sends noise"]),
+        ((131, 131, 60, 60), ["microphone 1 sends noise", "microphone 2 sends noise"]),
         ((100, 60, 70, 80), []),
     ],
 )

@@ -18,7 +18,7 @@ def test_a_rate_below_the_microphones_is_refused():
         nearest_clock(4000)
 
 
-def test_samples_gain_two_bits_and_clip():
-    words = np.array([-(2**23), -(2**21), -1, 63, 64, 2**21 - 1, 2**21])
+def test_samples_gain_a_bit_and_clip():
+    words = np.array([-(2**23), -(2**22), -1, 127, 128, 2**22 - 1, 2**22])
     samples = BoardParameters(microphones=4, fingerprint=0).samples(words)
     assert samples.tolist() == [-32768, -32768, -1, 0, 1, 32767, 32767]

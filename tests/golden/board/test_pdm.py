@@ -15,10 +15,10 @@ def level(samples):
     return 20 * np.log10(samples[20:-20].std())
 
 
-def test_a_low_tone_is_as_loud_as_on_i2s():
+def test_a_low_tone_is_twice_as_loud_as_on_i2s():
     words = BoardParameters(microphones=1, fingerprint=0).samples(words_for(tone(200), 94))
     assert level(decimate(bits_for(tone(200), 94, clocks=32))) == pytest.approx(
-        level(words), abs=0.2
+        level(2 * words), abs=0.2
     )
 
 

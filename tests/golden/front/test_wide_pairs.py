@@ -19,7 +19,7 @@ def test_the_evidence_peaks_at_the_true_lag_in_every_segment(delay):
 def test_peaks_meet_across_the_join_of_two_blocks_and_opposite_signs_count_against():
     (first, second), pairs = FRONT.wide_pairs[0], Coincidences(FRONT)
     before, after = np.zeros((2, 4, 2, FRONT.block_samples), np.float32)
-    before[second, 0, -3], after[first, 0, 4] = 11, -15
+    before[second, 0, -3], after[first, 0, 4] = 12, -16
     pairs.run(before)
     counts = pairs.run(after)
     assert counts[0, 0, FRONT.wide_reach + 7] == counts.sum() == -2 * 3

@@ -24,5 +24,5 @@ def test_bands_and_levels_are_the_models(machine, stall):
 
 
 def test_nothing_overflows_at_full_scale():
-    rails = np.array([[-(2**17)] * 60, [-(2**17), 2**17 - 1] * 30], np.float32)
+    rails = np.array([[-(2**15)] * 60, [-(2**15), 2**15 - 1] * 30], np.float32)
     check(SHAPES["least"], np.hstack([rails, 0 * rails, rails[::-1]]), 0)

@@ -8,10 +8,10 @@ from tests.hdl.driver import drive, in_turn, shapes, simulate, sound, stalls
 
 def test_the_butterfly_rounds_as_the_model_does():
     dut, rng = Butterfly(), np.random.default_rng(0)
-    drawn = rng.integers(-(2**17), 2**17, (200, 2)) >> rng.integers(17, size=(200, 1))
+    drawn = rng.integers(-(2**15), 2**15, (200, 2)) >> rng.integers(15, size=(200, 1))
 
     async def bench(ctx):
-        for errors in np.vstack([[[-(2**17), 2**17 - 1], [-(2**17)] * 2, [1, 0]], drawn]):
+        for errors in np.vstack([[[-(2**15), 2**15 - 1], [-(2**15)] * 2, [1, 0]], drawn]):
             for k in (-31, -16, 0, 7, 32):
                 ctx.set(dut.errors, {"forward": int(errors[0]), "backward": int(errors[1])})
                 ctx.set(dut.gain, -k)

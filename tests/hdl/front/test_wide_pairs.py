@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
 
 from stochloc.golden.front import wide_pairs as model
 from stochloc.hdl.front.wide_pairs import Coincidences, Contrast
@@ -26,10 +29,16 @@ def test_counts_are_the_models(machine, stall):
 
 
 @shapes
-def test_the_greatest_peak_in_every_sample_neither_overflows_nor_runs_late(machine):
-    samples = np.full((machine.microphones, 2, machine.block_samples), 31, np.float32)
+@pytest.mark.parametrize("reach", [None, 23])
+@pytest.mark.parametrize("late", [0, 1])
+def test_the_greatest_peaks_neither_overflow_nor_run_late(machine, reach, late):
+    """They fill each frame, or with `late` only its end."""
+    machine = replace(machine, wide_reach=reach or machine.wide_reach)
+    shape = machine.microphones, 2, machine.frames, machine.frame_samples
+    samples = np.full(shape, 31, np.float32)
     samples[1] *= -1
-    check(machine, samples, 0)
+    samples[..., : -late * model.most_peaks(machine)] = 0
+    check(machine, samples.reshape(*shape[:2], -1), 0)
 
 
 @shapes

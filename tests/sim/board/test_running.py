@@ -116,8 +116,8 @@ def test_the_recorder_sends_every_sample_at_its_highest_rate(pdm):
     board = recording_board(PAPER_ROOM, {"sample_rate": 11_000 if pdm else 17_000}, pdm=pdm)
     board, rng = replace(board, start_frames=80 if pdm else 3), np.random.default_rng(0)
     # Every byte of the words needs an escape, and the bits pass full scale both ways.
-    sound = np.full((256, 4), (0xC0DB - 0x10000) << 6)
-    sound[:64] = rng.integers(-(2**22), 2**22, (64, 4))
+    sound = np.full((256, 4), (0xC0DB - 0x10000) << 7)
+    sound[:64] = rng.integers(-(2**23), 2**23, (64, 4))
     if pdm:
         sound = bits_for(rng.normal(0, 0.15, (260, 4)), None)
     outcome = play(
