@@ -29,12 +29,14 @@ class Pick:
 class BlockResult:
     """The picks of one block, strongest first.
 
-    `dead` names the microphones, from 0, that the chip found silent.
+    `dead` names the microphones, from 0, that the chip found silent, and `levels` has each one's
+    highest, in steps of 0.75 dB, if the machine gives them.
     `cycles` counts the clock cycles simulated, on an RTL run. `arrays` holds the working, for
     `--dump` and `--plot`: every design gives `fused` (lines,) and `posteriors` (frames, lines).
     """
 
     picks: tuple[Pick, ...]
     dead: tuple[int, ...] = ()
+    levels: tuple[int, ...] = ()
     cycles: int | None = None
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict, compare=False)

@@ -21,25 +21,17 @@ Best: TypeAlias = Callable[[Sequence[int]], Found]
 
 
 def search(best: Best, least: float, most: int, *, guess: bool) -> list[Found]:
-    """Up to `most` lines.
+    """Up to `most` lines that score over `least` or, with `guess`, at all.
 
-    Lines are taken while they score over `least`, and then each is found again, given the rest.
-    With `guess`, any with a score at all follow; those take nothing from the sure ones.
+    The first is found with nobody explained away, so it can fall between two talkers. Once a
+    second has scored over `least`, it is found again.
     """
     found: list[Found] = []
-
-    def extend(bar: float) -> None:
-        while len(found) < most and (new := best([each.line for each in found])).score > bar:
-            found.append(new)
-
-    extend(least)
-    moved = False
-    for index, old in enumerate(found):
-        if moved or index < len(found) - 1:  # the last was found given all the rest
-            found[index] = best([each.line for n, each in enumerate(found) if n != index])
-            moved |= found[index].line != old.line
-    if guess:
-        extend(0)
+    bar = 0 if guess else least
+    while len(found) < most and (new := best([each.line for each in found])).score > bar:
+        found.append(new)
+        if len(found) == 2 and new.score > least:
+            found[0] = best([new.line])
     return found
 
 

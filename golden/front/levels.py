@@ -45,7 +45,7 @@ def levels(front: FrontParameters, bands: Bands, exact: bool = False) -> Levels:
     _gather(*bands, rule.peak_above, peaks, by_frame, by_microphone)
     loudness, busy = level(by_frame, exact), busy_peaks(front)
     weights = np.float32(1) + (peaks >= busy) + np.float32(2) * (peaks >= 2 * busy)
-    quiet = loudness < loudness.min(axis=0) + rule.floor_margin
+    quiet = loudness < loudness[rule.opening_frames :].min(axis=0) + rule.floor_margin
     return Levels(weights.ravel(), quiet.ravel(), level(by_microphone, exact))
 
 

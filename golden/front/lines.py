@@ -73,10 +73,13 @@ def differences(times: Floats | Ints, pairs: Sequence[Pair]) -> Floats:
 
 
 def spans(room: Room, pairs: Sequence[Pair], rate: float) -> Ints:
-    """How many lags each way a talker anywhere in a line's cell may be, on average over `pairs`."""
+    """How many lags each way a talker anywhere in a line's cell may be, on average over `pairs`.
+
+    It is at least 1, since a peak can fall on either side of a delay.
+    """
     half, points = max(room.cell / 2 - _CELL_RIM, 0), candidates(room)
     if not pairs:
-        return np.zeros(len(points), int)
+        return np.ones(len(points), int)
     corners = product((-half, half), (-half, half), (-_HEIGHT_DOUBT, _HEIGHT_DOUBT))
     lags = [differences(arrivals(room, points + corner, rate), pairs) for corner in corners]
-    return np.asarray(np.ceil(np.ptp(lags, axis=0).mean(axis=0) / 2 - 0.25), int)
+    return np.asarray(np.ceil(np.ptp(lags, axis=0).mean(axis=0) / 2 - 0.25).clip(1), int)

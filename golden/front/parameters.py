@@ -38,8 +38,8 @@ class FrontParameters:
     close_pairs: tuple[Pair, ...]
     wide_pairs: tuple[Pair, ...]
     frames: int = 50
-    segments: int = 5
-    evidence_bits: int = 5
+    segments: int = 10
+    evidence_bits: int = 4
     rule: Rule = field(default_factory=Rule)
 
     sample_rate: int = setting(8000, 1000, 48_000)

@@ -14,27 +14,29 @@ class Rule:
     peak_above: int = 7
 
     #: Energy that is added to a close pair's, for each sample of a frame.
-    damping: float = 1.0
+    damping: float = 0.3
     #: The misfit, 1 − coherence, that even a lone talker in a dry room is allowed.
-    softness: float = 0.05
+    softness: float = 0.1
     #: A coherence up to this is no evidence.
     least_coherence: float = -0.36
     #: Added to a wide pair's mean count, so that a few chance peaks say little.
     wide_damping: float = 0.3
     #: A count's evidence grows as its logarithm from this many times the mean count.
     wide_knee: float = 5.0
-    wide_gain: float = 4.0
+    wide_gain: float = 3.5
 
     #: A band within this many levels of the block's quietest frame holds only steady sound.
     floor_margin: int = 7
+    #: So many of a block's first frames cannot be its quietest. A recording may open in silence.
+    opening_frames: int = 2
     #: The mean peak, for each sample, from which a frame weighs 2; from twice this it weighs 4.
     busy: float = 0.1
 
     #: A step of a close pair's evidence is worth 2 to this power of a wide pair's.
-    close_shift: int = 2
+    close_shift: int = 3
     #: The spread, by chance, of a close pair's evidence and of a wide pair's, in their own steps.
-    close_spread: float = 2.0
-    wide_spread: float = 1.1
+    close_spread: float = 1.0
+    wide_spread: float = 0.8
     # In spreads of a line's total: how far it must pass the mean line, and any other talker's;
     # and how much further it must go to count three times.
     chance: float = 1.5

@@ -101,7 +101,8 @@ def decode_report(packet: bytes) -> Report:
 
 
 def block_result(report: Report, half_score: float) -> BlockResult:
-    return BlockResult(picks=picks(report.found, half_score), dead=report.dead)
+    found = picks(report.found, half_score)
+    return BlockResult(picks=found, dead=report.dead, levels=report.levels)
 
 
 def _packed(layout: Layout, *values: float) -> bytes:

@@ -99,7 +99,8 @@ class Levels(wiring.Component):
             with m.State("STORE"), m.If(~self.full | (frame != front.segment_frames - 1)):
                 m.d.comb += columns.write.eq(1)
                 m.d.sync += [head.eq(head + 1), *shift_in(peaks, 0), *shift_in(highest, 0)]
-                m.d.sync += shift_in(floors, Mux(highest[0] < floors[0], highest[0], floors[0]))
+                lower = (highest[0] < floors[0]) & (frame >= front.rule.opening_frames)
+                m.d.sync += shift_in(floors, Mux(lower, highest[0], floors[0]))
                 m.d.sync += shift_in(tops, greater(highest[0], tops[0]))
                 with m.If(step(m, band, BANDS)):
                     m.next = "LISTEN"

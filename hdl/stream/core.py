@@ -30,10 +30,11 @@ from .timing import buffer_instants, frames_ahead
 from .totals import Totals
 
 #: Shows the chip's working to the bench. Each flag says that its field is valid, or that a tick
-#: has been heard. A `word` is a close pair's evidence or a line's score.
+#: has been heard. A `word` is a close pair's evidence, or the score of `line`.
 PROBE = data.StructLayout(
     {
         "word": 25,
+        "line": 16,
         "wide": WIDE_EVIDENCE_BITS,
         "is_close": 1,
         "is_wide": 1,
@@ -88,6 +89,7 @@ class StreamCore(wiring.Component):
             m.d.comb += [probe.is_close.eq(1), probe.word.eq(totals.close.payload)]
         with m.If(scanner.scored):
             m.d.comb += [probe.is_score.eq(1), probe.word.eq(scanner.score)]
+            m.d.comb += probe.line.eq(scanner.line)
         with m.If(taken(totals.wide)):
             m.d.comb += [probe.is_wide.eq(1), probe.wide.eq(totals.wide.payload)]
         m.d.comb += probe.ticked.eq(onsets.ticked)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.stream.parameters import StreamParameters
 
-from ..parts import register, step
+from ..memories import SinglePort
+from ..parts import register, step, wire
 from .support import Support, line_sums
 from .table import line_words
-from .totals import Step, Totals, line_steps
+from .totals import Step, Totals, line_steps, line_tag
+
+_OCTAVE_BITS = 4
+# From a line's being taken to the offer of the next.
+_OFFER_CYCLES = 2
 
 
 def found_layout(machine: StreamParameters) -> data.StructLayout:
@@ -27,9 +32,11 @@ def others_layout(machine: StreamParameters) -> data.StructLayout:
 
 
 class Scanner(wiring.Component):
-    """Takes each `Step` in turn: `SCORE` on every line, and `QUIET` on the best alone.
+    """Takes each `Step` in turn: `SCORE` on the lines, and `QUIET` on the best alone.
 
-    With `Totals` and `Support`, it matches `golden.stream.support.Support.best`.
+    With `Totals` and `Support`, it matches `golden.stream.support.Support.best`. Other talkers only
+    lower a score. So a scan with no others notes each line's octave, and those that follow pass
+    over a line whose octave is under the best so far. The table's last line is always scored.
 
     | Port | Carries |
     |---|---|
@@ -37,7 +44,7 @@ class Scanner(wiring.Component):
     | `found` | The best line |
     | `table` | Reads the geometry |
     | `lines`, `sums` | A line for `Totals` and `Support`, and what they make of it |
-    | `score`, `scored` | Each line's score, for the probe |
+    | `scored`, `line`, `score` | Each line's score, for the probe |
     """
 
     def __init__(self, machine: StreamParameters) -> None:
@@ -49,6 +56,7 @@ class Scanner(wiring.Component):
                 "table": Out(line_words(machine)),
                 "lines": Out(line_steps(machine)),
                 "sums": In(line_sums(machine)),
+                "line": Out(range(machine.lines)),
                 "score": Out(range(machine.most_score + 1)),
                 "scored": Out(1),
             }
@@ -57,13 +65,15 @@ class Scanner(wiring.Component):
     @staticmethod
     def cycles(machine: StreamParameters) -> int:
         """The most for one scan."""
-        before, held = Totals.stage_cycles(machine)
+
+        def line(step: Step | int) -> int:
+            return Totals.line_cycles(machine, _OFFER_CYCLES) + Support.line_cycles(machine, step)
+
         # Scores overlap each other. Any other line is counted as if it went through alone.
-        scoring = max(1 + before, held + Support.line_cycles(machine, Step.SCORE))
         alone = [Step.FORGET, Step.SCORE, Step.QUIET]
         alone += [Step.SAMPLE] * (1 << machine.sample_shift) + [Step.EXPLAIN] * machine.max_talkers
-        rest = sum(2 + before + held + Support.line_cycles(machine, each) for each in alone)
-        return machine.lines * (2 + scoring) + rest + 8
+        rest = sum(_OFFER_CYCLES + Totals.delay_cycles(machine) + line(each) for each in alone)
+        return machine.lines * (_OFFER_CYCLES + line(Step.SCORE)) + rest + 8
 
     def elaborate(self, platform: object) -> Module:
         m, machine, word, others = Module(), self._machine, self.table.data, self.others.payload
@@ -74,6 +84,7 @@ class Scanner(wiring.Component):
         asked = Mux(now == Step.EXPLAIN, others.lines[other], line)
         m.d.comb += [
             self.table.addr.eq(Mux(now == Step.QUIET, best_line, asked)),
+            self.lines.payload.line.eq(line),
             self.lines.payload.word.eq(word),
             self.lines.payload.step.eq(now),
             self.score.eq(score),
@@ -81,29 +92,41 @@ class Scanner(wiring.Component):
             self.found.payload.eq(Cat(best_line, best, score)),
         ]
 
-        # Sums come back a few lines late, so they have a count of their own.
-        sums, summed = self.sums.payload, Signal(range(machine.lines))
-        arrived, last = Signal(), register(1, "last")
+        # Sums come back a few lines late.
+        sums, tag, arrived = self.sums.payload, register(line_tag(machine), "tag"), Signal()
         m.d.comb += [self.sums.ready.eq(1), self.scored.eq(arrived & (now == Step.SCORE))]
+        m.d.comb += self.line.eq(tag.line)
         m.d.sync += arrived.eq(self.sums.valid)
         with m.If(self.sums.valid):
-            weighted = sums.sum * (4 - sums.discount).as_unsigned()[:3] >> 2
-            m.d.sync += [score.eq(weighted), last.eq(sums.last)]
-        with m.If(self.scored):
-            m.d.sync += summed.eq(Mux(last, 0, summed + 1))
-            with m.If(score > best):
-                m.d.sync += [best_line.eq(summed), best.eq(score)]
+            weighted = sums.sum * (4 - sums.tag.discount).as_unsigned()[:3] >> 2
+            m.d.sync += [score.eq(weighted), tag.eq(sums.tag)]
+
+        m.submodules.octaves = octaves = SinglePort(_OCTAVE_BITS, machine.lines)
+        best_octave = register(_OCTAVE_BITS, "best_octave")
+        first = wire(m, ~others.counts.any(), "first")
+        m.d.comb += [
+            octaves.addr.eq(Mux(first, tag.line, line)),
+            octaves.write.eq(first & self.scored),
+            octaves.write_data.eq(_octave(m, score)),
+            octaves.read.eq(~first & self.table.en & (now == Step.SCORE)),
+        ]
+        with m.If(self.scored & (score > best)):
+            m.d.sync += [best_line.eq(tag.line), best.eq(score), best_octave.eq(octaves.write_data)]
+        offered = Signal()  # an offer stands, even if the best then rises
+        m.d.sync += offered.eq(self.lines.valid & ~self.lines.ready)
+        hopeless = ~first & ~word.last & ~offered & (octaves.read_data < best_octave)
+        passed_over = (now == Step.SAMPLE) & ~word.sampled | (now == Step.SCORE) & hopeless
 
         with m.FSM():
             with m.State("FETCH"), m.If(self.others.valid):
                 m.d.comb += self.table.en.eq(wanted)
                 m.next = "OFFER"
             with m.State("OFFER"):
-                m.d.comb += self.lines.valid.eq(wanted & ((now != Step.SAMPLE) | word.sampled))
+                m.d.comb += self.lines.valid.eq(wanted & ~passed_over)
                 with m.If(~self.lines.valid | self.lines.ready):
                     m.next = "FETCH"
                     with m.If(now == Step.FORGET):
-                        m.d.sync += [now.eq(Step.SAMPLE), Cat(best_line, best).eq(0)]
+                        m.d.sync += [now.eq(Step.SAMPLE), Cat(best_line, best, best_octave).eq(0)]
                     with m.Elif(now == Step.EXPLAIN):
                         with m.If(step(m, other, machine.max_talkers)):
                             m.d.sync += now.eq(Step.SCORE)
@@ -115,7 +138,7 @@ class Scanner(wiring.Component):
                         m.d.sync += line.eq(0)
                         m.next = "AWAIT"
             with m.State("AWAIT"):
-                with m.If(self.scored & last):
+                with m.If(self.scored & tag.last):
                     m.d.sync += now.eq(Step.QUIET)
                     m.next = "FETCH"
                 with m.Elif(arrived & ~self.scored):
@@ -126,3 +149,12 @@ class Scanner(wiring.Component):
                 with m.If(self.found.ready):
                     m.next = "FETCH"
         return m
+
+
+def _octave(m: Module, score: Signal) -> Value:
+    """The length of `score` in bits, without those that `_OCTAVE_BITS` cannot count."""
+    octave = Signal(_OCTAVE_BITS)
+    for length, bit in enumerate(score[max(len(score) + 1 - (1 << _OCTAVE_BITS), 0) :], 1):
+        with m.If(bit):
+            m.d.comb += octave.eq(length)
+    return octave

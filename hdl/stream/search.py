@@ -11,14 +11,15 @@ from stochloc.golden.stream.parameters import StreamParameters
 from ..parts import register, shift_in, step, wire
 from .scanner import Scanner, found_layout, others_layout
 
-_ROUNDS = 3
+_ROUNDS = 2
 
 
 class Search(wiring.Component):
     """Matches `golden.search.search`.
 
-    The talkers lie on a ring of `max_talkers` places, which goes round once to extend, once to
-    revisit and once to guess. A scan is always for the first place, given the rest.
+    The talkers lie on a ring of `max_talkers` places, which goes round once for the first two,
+    and once more to find the first again and then the rest. A scan is always for the first place,
+    given the others.
 
     | Port | Carries |
     |---|---|
@@ -43,14 +44,15 @@ class Search(wiring.Component):
     @staticmethod
     def cycles(machine: StreamParameters) -> int:
         """The most for one search, with its scans."""
-        return machine.max_talkers * (2 * Scanner.cycles(machine) + _ROUNDS) + 1
+        scans = machine.max_talkers + 1
+        return scans * Scanner.cycles(machine) + _ROUNDS * machine.max_talkers + 1
 
     def elaborate(self, platform: object) -> Module:
         m, machine = Module(), self._machine
         request, new, most = self.requests.payload, self.found.payload, machine.max_talkers
         ring = [register(found_layout(machine), "place") for _ in range(most)]
         used, count, turn = Signal(most), self.counts.payload, Signal(range(most))
-        turning, replacing, moved = Signal(), Signal(), Signal()
+        turning, replacing, again = Signal(), Signal(), Signal()
         m.d.comb += [
             self.others.payload.lines.eq(Cat(each.line for each in ring)),
             self.others.payload.counts[1:].eq(used[1:]),
@@ -66,26 +68,22 @@ class Search(wiring.Component):
             with m.If(turning), m.If(step(m, turn, most)):
                 m.next = then
 
-        def extend(allowed: Value | int, bar: int, then: str) -> None:
-            go_round(allowed & (turn == count) & (count != request.most), then)
-            with m.If(self.found.valid & wire(m, new.score > bar, "passes")):
-                m.d.comb += replacing.eq(1)
-                m.d.sync += count.eq(count + 1)
+        sure = wire(m, new.score > machine.least_chip_score, "sure")
+        extending = wire(m, (turn == count) & (count != request.most), "extending")
+        with m.If(self.found.valid):
+            m.d.comb += replacing.eq(used[0] | sure | request.guess & new.score.any())
+            with m.If(replacing & extending):
+                m.d.sync += [count.eq(count + 1), again.eq(sure & (turn == 1))]
 
         with m.FSM():
-            with m.State("EXTEND"), m.If(self.requests.valid):
-                extend(1, machine.least_chip_score, "REVISIT")
-            with m.State("REVISIT"):
-                go_round(turn + ~moved < count, "GUESS")
-                with m.If(self.found.valid):
-                    m.d.comb += replacing.eq(1)
-                    m.d.sync += moved.eq(moved | (new.line != ring[0].line))
-            with m.State("GUESS"):
-                extend(request.guess, 0, "ANSWER")
+            with m.State("FIRST_TWO"), m.If(self.requests.valid):
+                go_round(extending & (turn < 2), "THE_REST")
+            with m.State("THE_REST"):
+                go_round(Mux(turn < 2, again & (turn == 0), extending), "ANSWER")
             with m.State("ANSWER"):
                 m.d.comb += [self.counts.valid.eq(1), self.requests.ready.eq(self.counts.ready)]
                 m.d.comb += [self.places.valid.eq(1), turning.eq(self.places.ready)]
                 with m.If(self.counts.ready):
-                    m.d.sync += Cat(count, used, moved).eq(0)
-                    m.next = "EXTEND"
+                    m.d.sync += Cat(count, used, again).eq(0)
+                    m.next = "FIRST_TWO"
         return m

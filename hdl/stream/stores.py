@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Array, Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,11 +18,13 @@ from stochloc.golden.stream.parameters import StreamParameters
 
 from ..front.interpolator import evidence_word
 from ..memories import RAM_BITS, SinglePort
-from ..parts import count, register, select, shift_in, step, taken, wire
+from ..parts import count, greater, register, select, shift_in, step, taken, wire
 from .table import arrival, line_word
 
 # Two of the FPGA's RAMs side by side, and the widest macro that is as cheap to read by the bit.
 _ROW_BITS = 2 * RAM_BITS
+#: The lags that a word of the wide store stands for. No line spans fewer.
+_POOL = 3
 
 
 def _ports(evidence: Any, line: Any, answer: Any) -> dict[str, Any]:
@@ -43,9 +45,10 @@ def _row_frames(machine: StreamParameters) -> int:
     return min(_ROW_BITS // evidence_word(machine).size, machine.frames)
 
 
-def _shifted(row: data.View, newest: Any) -> Value:
-    """`row` without its first element, and with `newest` after its last."""
-    return Cat(row.as_value(), newest)[len(Value.cast(newest)) :]
+def wide_lanes(machine: StreamParameters) -> int:
+    """The segments in one part of a block: as many as fit a word, in parts of equal size."""
+    most = RAM_BITS // WIDE_EVIDENCE_BITS
+    return max(lanes for lanes in range(1, most + 1) if machine.segments % lanes == 0)
 
 
 class CloseStore(wiring.Component):
@@ -53,7 +56,7 @@ class CloseStore(wiring.Component):
 
     | Port | Carries |
     |---|---|
-    | `evidence` | Each frame's pairs, and each pair's delays |
+    | `evidence` | Each frame's pairs, and each pair's delays; a word a cycle |
     | `lines` | Each pair's delay, counted from the most negative |
     | `answers` | For each frame, every pair's evidence at that delay |
     """
@@ -62,11 +65,6 @@ class CloseStore(wiring.Component):
         self._machine = machine
         line = data.ArrayLayout(range(machine.delays), len(machine.close_pairs))
         super().__init__(_ports(evidence_word(machine), line, close_answer(machine)))
-
-    @staticmethod
-    def cycles(machine: StreamParameters) -> int:
-        """To store a frame, beyond one for each word."""
-        return len(machine.close_pairs) * machine.delays
 
     @staticmethod
     def line_cycles(machine: StreamParameters) -> int:
@@ -79,21 +77,20 @@ class CloseStore(wiring.Component):
         layout = data.ArrayLayout(evidence_word(machine), lanes)
         stride = pairs * delays
         depth = math.ceil(machine.frames / lanes) * stride
-        m.submodules.rows = rows = SinglePort(layout, depth, bulk=1)
+        m.submodules.rows = rows = SinglePort(layout, depth, masked=True, bulk=1)
         base, lane = Signal(range(depth)), Signal(range(lanes), init=-machine.frames % lanes)
         delay, pair = Signal(range(delays)), Signal(range(pairs))
         last_lane, last_rows = lane == lanes - 1, wire(m, base == depth - stride, "last_rows")
         next_rows = base.eq(Mux(last_rows, 0, base + stride))
+        writing = taken(self.evidence)
         within = Mux(self.full, self.lines.payload[pair], delay)
         m.d.comb += [
             rows.addr.eq(base + (select(range(0, stride, delays), pair) + within)),
-            rows.write.eq(self.evidence.ready),
-            rows.write_data.eq(_shifted(rows.read_data, self.evidence.payload)),
+            self.evidence.ready.eq(~self.full),
+            rows.write.eq(writing << lane),
+            rows.write_data.eq(self.evidence.payload.as_value().replicate(lanes)),
         ]
-
-        fetching = self.evidence.valid & ~self.evidence.ready & ~self.full
-        m.d.sync += self.evidence.ready.eq(fetching)
-        with m.If(rows.write), m.If(count(m, (delay, delays), (pair, pairs), (lane, lanes))):
+        with m.If(writing), m.If(count(m, (delay, delays), (pair, pairs), (lane, lanes))):
             m.d.sync += [next_rows, self.full.eq(last_rows)]
             with m.If(last_rows):
                 m.d.sync += lane.eq(lane.init)
@@ -103,7 +100,7 @@ class CloseStore(wiring.Component):
         # While the last rows are on offer, `base` is back at 0.
         spent, ending = wire(m, taken(answers) & last_lane, "spent"), base == 0
         reading = wire(m, self.lines.valid & (~answers.valid | spent & ~ending), "reading")
-        m.d.comb += [rows.read.eq(fetching | reading), self.lines.ready.eq(spent & ending)]
+        m.d.comb += [rows.read.eq(reading), self.lines.ready.eq(spent & ending)]
         with m.If(taken(answers)):
             m.d.sync += lane.eq(Mux(last_lane, Mux(ending, lane.init, 0), lane + 1))
             m.d.sync += answers.valid.eq(~last_lane)
@@ -117,18 +114,20 @@ class CloseStore(wiring.Component):
 
 
 class WideStore(wiring.Component):
-    """A word of the memory holds a lag of every segment.
+    """A word of the memory holds a lag of each segment in one part of the block.
+
+    It holds the highest of that lag and the two before, so a span takes a third of the reads.
 
     | Port | Carries |
     |---|---|
     | `evidence` | Each segment's pairs, and each pair's lags |
     | `lines` | A word of the table |
-    | `answers` | One word: for each segment, the sum over the pairs of their `highest` |
+    | `answers` | For each part: each segment's sum over the pairs of their `highest` |
     """
 
     def __init__(self, machine: StreamParameters) -> None:
         self._machine = machine
-        answer = data.ArrayLayout(range(machine.most_wide + 1), machine.segments)
+        answer = data.ArrayLayout(range(machine.most_wide + 1), wide_lanes(machine))
         super().__init__(_ports(WIDE_EVIDENCE_BITS, line_word(machine), answer))
 
     @staticmethod
@@ -136,24 +135,33 @@ class WideStore(wiring.Component):
         return 2 * len(machine.wide_pairs) * machine.wide_lags
 
     @staticmethod
-    def line_cycles(machine: StreamParameters) -> int:
-        return len(machine.wide_pairs) * (2 * machine.wide_span + 1) + 2
+    def part_cycles(machine: StreamParameters) -> int:
+        """For each answer."""
+        return len(machine.wide_pairs) * math.ceil((2 * machine.wide_span + 1) / _POOL) + 2
 
     def elaborate(self, platform: object) -> Module:
         m, machine, line = Module(), self._machine, self.lines.payload
         pairs, lags = len(machine.wide_pairs), machine.wide_lags
-        layout = data.ArrayLayout(WIDE_EVIDENCE_BITS, machine.segments)
-        m.submodules.words = words = SinglePort(layout, pairs * lags, bulk=1)
-        place, segment = Signal(range(pairs * lags)), Signal(range(machine.segments))
-        pair, offset = Signal(range(pairs)), Signal(range(2 * machine.wide_span + 1))
+        lanes, stride = wide_lanes(machine), pairs * lags
+        layout, parts = data.ArrayLayout(WIDE_EVIDENCE_BITS, lanes), machine.segments // lanes
+        m.submodules.words = words = SinglePort(layout, parts * stride, bulk=1)
+        place, lane, part = Signal(range(stride)), Signal(range(lanes)), Signal(range(parts))
+        pair, back = Signal(range(pairs)), Signal(range(2 * machine.wide_span + _POOL))
 
         steps = machine.delay_steps
         delays = Array(arrival(m, machine, line, *mics) for mics in machine.wide_pairs)
-        centres = range(machine.wide_reach, pairs * lags, lags)
         lag = wire(m, delays[pair] + steps // 2 >> steps.bit_length() - 1, "lag")
+        # Words are read from the span's far end, and the last is moved up to its near end.
+        near, far = _POOL - 1 - line.span, line.span - back
+        last = wire(m, far <= near, "last")
+        wanted = select(range(machine.wide_reach, stride, lags), pair) + lag + Mux(last, near, far)
+        latest, pooled = register(WIDE_EVIDENCE_BITS, "latest"), register(WIDE_EVIDENCE_BITS, "two")
+        new = self.evidence.payload
         m.d.comb += [
-            words.addr.eq(Mux(self.full, select(centres, pair) + lag - line.span + offset, place)),
-            words.write_data.eq(_shifted(words.read_data, self.evidence.payload)),
+            words.addr.eq(
+                select(range(0, parts * stride, stride), part) + Mux(self.full, wanted, place)
+            ),
+            words.write_data.eq(Cat(words.read_data.as_value(), greater(new, pooled))[len(new) :]),
         ]
 
         arrived, opening = Signal(), register(1, "opening")
@@ -165,8 +173,9 @@ class WideStore(wiring.Component):
                 m.next = "SHIFT_IN"
             with m.State("SHIFT_IN"):
                 m.d.comb += [words.write.eq(1), self.evidence.ready.eq(1)]
+                m.d.sync += [latest.eq(new), pooled.eq(greater(new, latest))]
                 m.next = "FETCH"
-                with m.If(count(m, (place, pairs * lags), (segment, machine.segments))):
+                with m.If(count(m, (place, stride), (lane, lanes), (part, parts))):
                     m.d.sync += self.full.eq(1)
                     m.next = "SWEEP"
             with m.State("SWEEP"):
@@ -174,18 +183,18 @@ class WideStore(wiring.Component):
                     m.d.sync += self.full.eq(0)
                     m.next = "FETCH"
                 with m.Elif(self.lines.valid):
-                    last = wire(m, offset == line.span << 1, "last")
                     m.d.comb += words.read.eq(1)
-                    m.d.sync += [arrived.eq(1), offset.eq(Mux(last, 0, offset + 1))]
-                    m.d.sync += [opening.eq(offset == 0), closing.eq(last)]
+                    m.d.sync += [arrived.eq(1), back.eq(Mux(last, 0, back + _POOL))]
+                    m.d.sync += [opening.eq(back == 0), closing.eq(last)]
                     m.d.sync += first_pair.eq(pair == 0)
                     with m.If(last), m.If(step(m, pair, pairs)):
                         m.next = "FINISH"
             with m.State("FINISH"):
                 m.next = "ANSWER"
             with m.State("ANSWER"):
-                m.d.comb += [self.answers.valid.eq(1), self.lines.ready.eq(self.answers.ready)]
+                m.d.comb += self.answers.valid.eq(1)
                 with m.If(self.answers.ready):
+                    m.d.comb += self.lines.ready.eq(step(m, part, parts))
                     m.next = "SWEEP"
 
         for evidence, answer in zip(words.read_data, self.answers.payload, strict=True):

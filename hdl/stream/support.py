@@ -12,11 +12,11 @@ from stochloc.golden.stream.parameters import STEEPER, StreamParameters
 from ..front.levels import SHIFT_BITS, WORTH, Levels
 from ..memories import SinglePort
 from ..parts import greater, positive_part, step, taken, wire
-from .totals import Step, frame_totals
+from .totals import Step, frame_totals, line_tag
 
 
 def line_sums(machine: StreamParameters) -> stream.Signature:
-    fields = {"sum": range(machine.most_score + 1), "discount": 2, "last": 1}
+    fields = {"sum": range(machine.most_score + 1), "tag": line_tag(machine)}
     return stream.Signature(data.StructLayout(fields))
 
 
@@ -30,7 +30,7 @@ class Support(wiring.Component):
     |---|---|
     | `totals` | A line's frames. The first step after new levels is `FORGET` |
     | `worth` | A word for each frame of `FORGET` and of `QUIET` |
-    | `sums` | For `SCORE` and `QUIET`: the line's `sum`, with its `discount` and `last` |
+    | `sums` | For `SCORE` and `QUIET`: the line's `sum`, with its `tag` |
     """
 
     def __init__(self, machine: StreamParameters) -> None:
@@ -49,10 +49,10 @@ class Support(wiring.Component):
         most = machine.most_total + max(machine.chance, machine.margin) << shift
         column = data.StructLayout({"bar": range(most + 1), "shift": SHIFT_BITS})
         m.submodules.bars = bars = SinglePort(data.ArrayLayout(column, BANDS), machine.frames)
-        frame, fetched, tag = Signal(range(machine.frames)), Signal(), self.totals.payload.tag
-        quieting, working = wire(m, tag.step == Step.QUIET, "quieting"), taken(self.totals)
-        scoring = wire(m, quieting | (tag.step == Step.SCORE), "scoring")
-        weighing = wire(m, quieting | (tag.step == Step.FORGET), "weighing")
+        frame, fetched, now = Signal(range(machine.frames)), Signal(), self.totals.payload.step
+        quieting, working = wire(m, now == Step.QUIET, "quieting"), taken(self.totals)
+        scoring = wire(m, quieting | (now == Step.SCORE), "scoring")
+        weighing = wire(m, quieting | (now == Step.FORGET), "weighing")
         following = Mux(frame == machine.frames - 1, 0, frame + 1)
         m.d.comb += [
             self.totals.ready.eq(fetched & ~self.sums.valid & (self.worth.valid | ~weighing)),
@@ -68,7 +68,7 @@ class Support(wiring.Component):
         columns = self.totals.payload.bands, self.worth.payload, bars.read_data, bars.write_data
         for total, worth, old, new in zip(*columns, strict=True):
             m.d.comb += new.eq(old)
-            with m.Switch(tag.step):
+            with m.Switch(now):
                 with m.Case(Step.FORGET):
                     m.d.comb += [new.bar.eq(machine.chance << shift), new.shift.eq(worth.shift)]
                 with m.Case(Step.SAMPLE):
@@ -88,6 +88,5 @@ class Support(wiring.Component):
         with m.If(taken(self.sums)):
             m.d.sync += [self.sums.valid.eq(0), sums.sum.eq(0)]
         with m.Elif(working & scoring):
-            m.d.sync += sums.sum.eq(sums.sum + sum(scores))
-            m.d.sync += [sums.discount.eq(tag.discount), sums.last.eq(tag.last)]
+            m.d.sync += [sums.sum.eq(sums.sum + sum(scores)), sums.tag.eq(self.totals.payload.tag)]
         return m

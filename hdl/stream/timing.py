@@ -22,7 +22,7 @@ from ..front.wide_pairs import Coincidences, Contrast
 from .buffer import Buffer
 from .packets import Encoder
 from .search import Search
-from .stores import CloseStore, WideStore
+from .stores import WideStore
 
 # Idle cycles cost next to nothing, so a clock up to this much faster is worth a shorter buffer.
 _HEADROOM = 1.6
@@ -39,7 +39,7 @@ def _even_cycles(machine: StreamParameters) -> int:
 
 def frame_cycles(machine: StreamParameters) -> int:
     """To take in a frame's samples and work on them."""
-    uneven = Coincidences, Levels, Correlator, Interpolator, CloseStore
+    uneven = Coincidences, Levels, Correlator, Interpolator
     return _even_cycles(machine) + sum(block.cycles(machine) for block in uneven)
 
 

@@ -28,7 +28,7 @@ SMALL = StreamParameters(
     wide_pairs=((0, 1), (1, 2)),
     frames=6,
     segments=2,
-    evidence_bits=5,
+    evidence_bits=4,
     rule=Rule(
         attack=2,
         release=3,
@@ -40,9 +40,10 @@ SMALL = StreamParameters(
         wide_knee=5.0,
         wide_gain=4.0,
         floor_margin=5,
+        opening_frames=1,
         busy=0.15,
-        close_shift=2,
-        close_spread=2.0,
+        close_shift=3,
+        close_spread=1.0,
         wide_spread=1.1,
         chance=0.5,
         margin=0.4,
@@ -71,10 +72,10 @@ STRESSED = replace(
     microphones=4,
     close_pairs=((0, 2), (3, 2)),
     wide_pairs=((0, 1), (1, 3)),
-    segments=3,
+    segments=6,
     lines=15,
     wide_reach=15,
-    wide_span=3,
+    wide_span=4,
     whitening=3,
 )
 KINDS = ("talkers", "tones", "loud", "fan", "dead", "gated", "quiet", "steady", "alike", "silent")
@@ -87,7 +88,7 @@ def random_table(machine: StreamParameters, rng: Generator, lines: int | None = 
     lines = lines or machine.lines
     reaches = np.array([0, *machine.time_reaches[1:]])[:, None]
     times = rng.integers(-reaches, reaches + 1, (len(reaches), _TRIES_A_LINE * lines))
-    spans = rng.integers(machine.wide_span + 1, size=_TRIES_A_LINE * lines)
+    spans = rng.integers(1, machine.wide_span + 1, size=_TRIES_A_LINE * lines)
     delays = Delays(times, spans, machine.leaders, machine.delay_steps)
     held = np.all(np.abs(delays.close(machine.close_pairs)) <= machine.close_reach, axis=0)
     held &= np.all(np.abs(delays.wide(machine.wide_pairs)) + spans <= machine.wide_reach, axis=0)

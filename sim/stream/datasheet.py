@@ -24,6 +24,7 @@ SPEECH_LEVELS = 60, 135
 _LEVEL_DB = 0.75
 _PROBE_MEANINGS = {
     "word": "A close pair's evidence in both bands, or a line's score",
+    "line": "The line that is scored",
     "wide": "A wide pair's evidence",
     "is_close": "`word` is an evidence",
     "is_wide": "`wide` is valid",

@@ -1,4 +1,4 @@
-"""The chip's working, as its `probe` port shows it: every evidence, and every line's score."""
+"""The chip's working, as its `probe` port shows it: every evidence, and the lines' scores."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 from cocotb.triggers import Event, FallingEdge, RisingEdge
 
 from stochloc.eda.errors import CheckFailed
+from stochloc.golden.arrays import Floats
 from stochloc.golden.front.front_end import Heard
 from stochloc.golden.front.parameters import BANDS
 from stochloc.golden.search import Found
@@ -30,6 +31,7 @@ class Probe:
 
     def __init__(self, dut: Any) -> None:
         self._words: dict[str, deque[tuple[int, int]]] = {flag: deque() for flag in _FIELDS}
+        self._lines: deque[int] = deque()
         self._dut, self._ticks, self._ticked = dut, 0, Event()
         self._task = cocotb.start_soon(self._collect())
 
@@ -55,12 +57,10 @@ class Probe:
             return support.best(others)
 
         report = chip.report(heard, best, talkers)
-        scores = (
-            (int(score), f"after the last frame, line {line}", f"its score in scan {scan}")
-            for (scan, line), score in np.ndenumerate(np.reshape(scans, (-1, len(chip.table))))
-        )
         for words, due in zip(
-            self._words.values(), (_close(chip, heard), _wide(heard), scores), strict=True
+            self._words.values(),
+            (_close(chip, heard), _wide(heard), self._scores(scans)),
+            strict=True,
         ):
             for expected, place, what in due:
                 word, cycle = words.popleft() if words else ("missing", cycle_now())
@@ -70,6 +70,21 @@ class Probe:
                         f"{what} is {word} in the RTL, {expected} in the model"
                     )
         return report
+
+    def _scores(self, scans: Sequence[Floats]) -> _Expected:
+        """A scan after the first may pass over any line but the last."""
+        for scan, scores in enumerate(scans):
+            for line, score in enumerate(scores):
+                shown = bool(self._lines) and self._lines[0] == line
+                if shown or scan == 0 or line == len(scores) - 1:
+                    yield (
+                        int(score),
+                        f"after the last frame, line {line}",
+                        f"its score in scan {scan}",
+                    )
+                    if not shown:
+                        raise CheckFailed(f"line {line} is not scored in its turn in scan {scan}")
+                    self._lines.popleft()
 
     async def _collect(self) -> None:
         dut = self._dut
@@ -84,6 +99,8 @@ class Probe:
                 for flag, field in _FIELDS.items():
                     if shown[flag]:
                         self._words[flag].append((shown[field], cycle_now()))
+                if shown["is_score"]:
+                    self._lines.append(shown["line"])
                 if shown["ticked"]:
                     self._ticks += 1
                     self._ticked.set()

@@ -1,5 +1,3 @@
-import pytest
-
 from stochloc.golden.search import Found, picks, search
 
 
@@ -24,14 +22,10 @@ def test_nothing_is_scanned_for_no_talkers():
     assert search(scripted({})[0], 10, 0, guess=True) == []
 
 
-@pytest.mark.parametrize(
-    ("again", "expected"),
-    [(7, [Found(7, 40), Found(3, 20)]), (8, [Found(8, 40), Found(4, 25)])],
-    ids=["stays", "moves"],
-)
-def test_the_last_line_is_found_again_only_if_another_has_moved(again, expected):
-    best, _ = scripted({(): (7, 50), (7,): (3, 20), (3,): (again, 40), (8,): (4, 25)})
-    assert search(best, 10, 2, guess=False) == expected
+def test_the_first_line_is_found_again_once_a_second_is_sure():
+    best, asked = scripted({(): (7, 50), (7,): (3, 20), (3,): (8, 40), (8, 3): (4, 15)})
+    assert search(best, 10, 3, guess=False) == [Found(8, 40), Found(3, 20), Found(4, 15)]
+    assert len(asked) == 4
 
 
 def test_guesses_take_nothing_from_the_sure_lines_and_need_some_score():

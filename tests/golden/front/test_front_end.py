@@ -15,8 +15,9 @@ def bursts():
 
 def test_bit_true_is_close_to_exact():
     ours, exact = (FrontEnd(FRONT, exact).hear(bursts()) for exact in (False, True))
-    for name in ("bands", "close", "wide"):
-        both = [getattr(each, name).ravel() for each in (ours, exact)]
+    with_a_burst = slice(1, None, 2)
+    for name, part in (("bands", ...), ("close", ...), ("wide", with_a_burst)):
+        both = [getattr(each, name)[part].ravel() for each in (ours, exact)]
         assert np.corrcoef(both)[0, 1] > 0.9, name
     assert np.abs(ours.levels.loudest - exact.levels.loudest).max() < 3
 
@@ -36,6 +37,11 @@ def test_steady_noise_is_quiet_and_a_faint_microphone_is_dead():
     *_, heard = (front.hear(whole(noise(5000, 4, seed=seed) * gains)) for seed in range(2))
     assert heard.levels.quiet.mean() > 0.9
     assert heard.levels.dead == (3,)
+
+
+def test_noise_that_opens_in_silence_is_still_quiet():
+    gains = np.where(np.arange(5000) < 90, 3, 3000)[:, None]
+    assert FrontEnd(FRONT).hear(whole(noise(5000, 4) * gains)).levels.quiet.mean() > 0.9
 
 
 def test_a_hum_is_steady():

@@ -10,7 +10,9 @@ from tests.hdl.driver import in_turn
 
 def random_block(machine, rng):
     columns = machine.frames * BANDS
-    close = rng.integers(32, size=(len(machine.close_pairs), machine.delays, columns))
+    close = rng.integers(
+        1 << machine.evidence_bits, size=(len(machine.close_pairs), machine.delays, columns)
+    )
     wide = rng.integers(8, size=(machine.segments, len(machine.wide_pairs), machine.wide_lags))
     weights = 2 ** rng.integers(3, size=columns)
     levels = Levels(weights.astype(np.float32), rng.random(columns) < 0.5, np.zeros(0))

@@ -52,13 +52,13 @@ def test_talkers_are_the_models_in_no_more_scans_than_it_states(machine, seed, s
             assert places[: ctx.get(dut.counts.payload)] == found
             assert places == 2 * places[: machine.max_talkers]
             assert scans == expected
-            assert len(scans) <= 2 * machine.max_talkers
+            assert len(scans) <= machine.max_talkers + 1
             scans.clear()
             ctx.set(dut.counts.ready, 1)
             await ctx.tick()
             ctx.set(dut.counts.ready, 0)
 
     sends = [(dut.requests, [{"most": most, "guess": guess} for most, guess in asked])]
-    own = dut.cycles(machine) - 2 * machine.max_talkers * (Scanner.cycles(machine) - 2)
+    own = dut.cycles(machine) - (machine.max_talkers + 1) * (Scanner.cycles(machine) - 2)
     cycles = len(asked) * (own + 2 * machine.max_talkers + 2)
     drive(dut, sends, [], stall=stall, cycles=cycles, beside=encoder, background=scanner)

@@ -29,7 +29,7 @@ def test_sums_are_the_models_from_the_least_total_to_the_greatest(machine, stall
         expected += [*support.scores(others), best.quiet]
 
     frames = [
-        {"bands": bands, "tag": {"step": step}}
+        {"bands": bands, "step": step}
         for step, line in steps
         for bands in totals[line].reshape(-1, BANDS).tolist()
     ]

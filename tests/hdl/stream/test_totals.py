@@ -17,21 +17,23 @@ from tests.hdl.stream.blocks import close_words, random_block, table_words
 def test_totals_are_the_models_and_keep_their_tags(machine, changes, stall):
     machine, rng = replace(machine, **changes), np.random.default_rng(0)
     dut, heard, table = Totals(machine), random_block(machine, rng), random_table(machine, rng)
-    lines = [{"word": word, "step": Step(n % 5)} for n, word in enumerate(table_words(table))]
-    close, stages = close_words(machine, heard), dut.stage_cycles(machine)
-    storing = max(2 * len(close), machine.segments * WideStore.segment_cycles(machine))
+    lines = [
+        {"line": n, "word": word, "step": Step(n % 5)} for n, word in enumerate(table_words(table))
+    ]
+    close = close_words(machine, heard)
+    storing = max(len(close), machine.segments * WideStore.segment_cycles(machine))
     sends = [(dut.close, close), (dut.wide, in_turn(heard.wide, 0, 1, 2))]
     [frames] = drive(
         dut,
         [*sends, (dut.lines, lines, dut.full)],
         [(dut.totals, len(lines) * machine.frames)],
         stall=stall,
-        cycles=storing + min(stages) + len(lines) * max(stages) + 1,
+        cycles=storing + dut.delay_cycles(machine) + len(lines) * dut.line_cycles(machine, 0) + 1,
     )
     expected = model.Totals(machine, table.delays(machine)).run(heard)
     assert np.ravel([frame["bands"] for frame in frames]).tolist() == expected.ravel().tolist()
-    assert [frame["tag"] for frame in frames] == [
-        {"step": line["step"], "discount": line["word"]["discount"], "last": line["word"]["last"]}
+    assert [(frame["step"], frame["tag"]) for frame in frames] == [
+        (line["step"], {"line": line["line"], **{k: line["word"][k] for k in ("discount", "last")}})
         for line in lines
         for _ in range(machine.frames)
     ]

@@ -40,7 +40,7 @@ def test_the_stress_blocks_reach_every_kind_of_report():
         {"close_pairs": ((2, 1),), "wide_pairs": (), "delay_steps": 1, "max_talkers": 1},
         {"close_pairs": (), "wide_pairs": ((0, 2),), "wide_reach": 2, "whitening": 1},
         {"microphones": 2, "close_pairs": ((0, 1),), "wide_pairs": (), "segments": 1, "cycles": 4},
-        {"microphones": 16, "wide_pairs": ((15, 1), (7, 2)), "frames": 2, "lines": 2},
+        {"microphones": 16, "wide_pairs": ((15, 1), (7, 2)), "lines": 2},
     ],
     ids=["one close pair", "one wide pair", "2 microphones", "16 microphones"],
 )
@@ -92,6 +92,6 @@ def test_a_mismatch_names_the_frame_the_line_and_the_cycle(changes, message, tmp
     case = CASES["stream"]()
     machine, table = case.setup
     other = replace(machine, rule=replace(machine.rule, **changes))
-    wrong = replace(case, setup=(other, table), jobs=case.jobs[:1])
+    wrong = replace(case, setup=(other, table), jobs=case.jobs[:3])
     with pytest.raises(CheckFailed, match=message):
         wrong.check(build(case.verilog, "verilator"), keep=tmp_path)
