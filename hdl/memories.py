@@ -47,8 +47,8 @@ def _memory(shape: Any, depth: int, init: Sequence[Any] = (), **marks: int) -> M
 class TwoPort(wiring.Component):
     """Reads one word and writes another in a cycle. `read_data` holds until the next read.
 
-    Its bits are shared among as many memories as the FPGA needs RAMs. On silicon each is then
-    small enough for flip-flops, which cost a third of a two-port macro's energy.
+    It is cut into memories as wide as the FPGA's RAMs, so that a few bits over can go in logic.
+    On silicon each is small enough for flip-flops, which cost a seventh of a macro's energy.
     """
 
     def __init__(self, shape: Any, depth: int) -> None:
@@ -57,9 +57,8 @@ class TwoPort(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, new, old = Module(), Value.cast(self.write_data), Value.cast(self.read_data)
-        width = math.ceil(len(new) / math.ceil(len(new) / RAM_BITS))
-        for first in range(0, len(new), width):
-            bits = slice(first, first + width)
+        for first in range(0, len(new), RAM_BITS):
+            bits = slice(first, first + RAM_BITS)
             m.submodules[f"from_bit{first}"] = words = _memory(len(new[bits]), self._depth)
             writer, reader = words.write_port(), words.read_port()
             m.d.comb += [writer.en.eq(self.write), writer.addr.eq(self.write_addr)]

@@ -56,6 +56,15 @@ def select(values: Sequence[int], index: Value) -> Value:
     return Value.cast(Array(map(Const, values))[index])
 
 
+def lowest(m: Module, bits: Value) -> Signal:
+    """The place of the lowest of `bits` that is 1, or 0 if none is."""
+    place = Signal(range(len(bits)), name="lowest")
+    for each in reversed(range(len(bits))):
+        with m.If(bits[each]):
+            m.d.comb += place.eq(each)
+    return place
+
+
 def saturate(m: Module, value: Value, bits: int) -> Value:
     """The signed `value`, held to a signed word of `bits`."""
     value = wire(m, value, "unsaturated")

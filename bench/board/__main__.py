@@ -110,7 +110,7 @@ def waking(clips: list[Floats]) -> Rows:
             speech[:] = np.resize(clip[onset:], len(speech))
             # `sound` takes the level over all of `audio`, silence included.
             level = spl_db + 20 * np.log10(audio.std() / speech.std())
-            heard = map(Sleeper(1).run, blocks_of(PDM, sound(PDM, audio, level, int(start))))
+            heard = map(Sleeper().run, blocks_of(PDM, sound(PDM, audio, level, int(start))))
             slept.append([block is None for block in heard][quiet:])
         first, second, *later = np.mean(slept, axis=0)
         yield spl_db, f"{first:.0%}", f"{second:.0%}", f"{np.mean(later):.1%}"

@@ -47,7 +47,7 @@ class Locator(wiring.Component):
         if board.pdm:
             m.submodules.sleeper = sleeper = Sleeper(board)
             wiring.connect(m, beats, sleeper.beats)
-            m.d.comb += [receiver.stop.eq(sleeper.stop), receiver.hold.eq(sleeper.hold)]
+            m.d.comb += receiver.stop.eq(sleeper.stop)
             beats, byte = sleeper.heard, self.packets.payload
             # The core's last packet left a block ago, so the two never meet.
             with m.If(sleeper.slept.valid):

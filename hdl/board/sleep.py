@@ -7,27 +7,36 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.board.parameters import BoardParameters
-from stochloc.golden.board.sleep import FLOOR_BITS, LINGER, LOUDNESS_SHIFT, SPAN, STEP_BITS, STRIDE
+from stochloc.golden.board.sleep import (
+    FALL_SHIFT,
+    FLOOR_BITS,
+    LINGER,
+    LOUDNESS_SHIFT,
+    SPAN,
+    STEP_BITS,
+    STRIDE,
+    lead,
+)
 
 from ..parts import step, taken, wire
 from .receiver import beats
 
 
 class Sleeper(wiring.Component):
-    """Matches `golden.board.sleep.Sleeper`. It decides in the two cycles after each beat.
+    """Matches `golden.board.sleep.Sleeper`. It decides in the cycle after a beat.
 
     | Port | Carries |
     |---|---|
     | `beats` | Every sample, from the receiver |
-    | `heard` | Those of the blocks that the core is awake for |
-    | `slept` | An empty word at the end of each other block |
-    | `stop`, `hold` | To the receiver |
+    | `heard` | Those that come while the core is awake |
+    | `slept` | An empty word at the end of each block of sleep |
+    | `stop` | To the receiver |
     """
 
     def __init__(self, board: BoardParameters) -> None:
         self._board = board
         samples = {"beats": In(beats(board)), "heard": Out(beats(board))}
-        controls = {"slept": Out(stream.Signature(0)), "stop": Out(1), "hold": Out(1)}
+        controls = {"slept": Out(stream.Signature(0)), "stop": Out(1)}
         super().__init__(samples | controls)
 
     def elaborate(self, platform: object) -> Module:
@@ -39,24 +48,18 @@ class Sleeper(wiring.Component):
             self.beats.ready.eq(self.heard.ready | ~awake),
             self.stop.eq(~awake & (owed == 0)),
         ]
-        place, span_ended, block_ended = Signal(range(size)), Signal(), Signal(2)
-        m.d.sync += [span_ended.eq(0), block_ended.eq(block_ended << 1)]
-        with m.If(taken(self.beats)):
-            m.d.sync += span_ended.eq(place % SPAN == SPAN - 1)
-            m.d.sync += block_ended.eq(step(m, place, size))
-        sound = self._sound(m, place, span_ended)
-        with m.If(span_ended):
-            m.d.sync += self.hold.eq(self.stop)
-            with m.If(sound):
-                m.d.sync += owed.eq(LINGER)
+        place, span_ended = Signal(range(size)), Signal()
+        m.d.sync += span_ended.eq(taken(self.beats) & (place % SPAN == SPAN - 1))
         with m.If(self.slept.ready):
             m.d.sync += self.slept.valid.eq(0)
-        with m.If(block_ended[-1]):
-            m.d.sync += [self.slept.valid.eq(~awake), awake.eq(owed != 0)]
-            with m.If(owed == 0):
-                m.d.sync += self.hold.eq(1)
-            with m.Else():
-                m.d.sync += owed.eq(owed - 1)
+        with m.If(taken(self.beats)), m.If(step(m, place, size)):
+            m.d.sync += self.slept.valid.eq(~awake)
+        due = wire(m, Mux(self._sound(m, place, span_ended), LINGER, owed), "due")
+        with m.If(span_ended):
+            m.d.sync += owed.eq(due)
+            with m.If(place == lead(size)):
+                waking = ~self.stop & (due != 0)
+                m.d.sync += [awake.eq(waking), owed.eq(due - waking)]
         return m
 
     def _sound(self, m: Module, place: Signal, span_ended: Signal) -> Signal:
@@ -65,19 +68,19 @@ class Sleeper(wiring.Component):
         change = wire(m, (sample - base)[:STEP_BITS], "change")
         # A block's odd end joins the next span, which may so be nearly twice as long.
         total, floor = (
-            Signal(range(SPAN << STEP_BITS)),
+            Signal(range(SPAN << STEP_BITS - 1)),
             Signal(FLOOR_BITS, init=(1 << FLOOR_BITS) - 1),
         )
-        with m.If(taken(self.beats)):
+        with m.If(taken(self.beats) & place[0]):
             size = Mux(change[-1], ~change[:-1], change[:-1])
             m.d.sync += total.eq(total + size)
             with m.If(place % STRIDE == STRIDE - 1):
                 m.d.sync += base.eq(sample)
         loudness = total[LOUDNESS_SHIFT:]
+        rise = wire(m, loudness - floor, "rise")
         with m.If(span_ended):
             m.d.sync += total.eq(0)
-            with m.If(loudness <= floor):
-                m.d.sync += floor.eq(loudness)
-            with m.Elif(~floor.all()):
-                m.d.sync += floor.eq(floor + 1)
+            m.d.sync += floor.eq(
+                floor + Mux(rise[-1], rise >> FALL_SHIFT, rise.any() & ~floor.all())
+            )
         return wire(m, loudness[FLOOR_BITS:].any() | (loudness[1:FLOOR_BITS] >= floor), "sound")

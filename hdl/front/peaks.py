@@ -13,7 +13,7 @@ from stochloc.golden.front.parameters import BANDS, FrontParameters
 from stochloc.golden.front.wide_pairs import most_peaks
 
 from ..memories import RAM_BITS, SinglePort
-from ..parts import count, register, select, shift_in, sign_and_size, step, taken, wire
+from ..parts import count, lowest, register, select, shift_in, sign_and_size, step, taken, wire
 from .onsets import BAND_SAMPLES, peak_size
 
 _PEAK = sign_and_size(PEAK_BITS)
@@ -84,10 +84,7 @@ class Sweeper(wiring.Component):
         # `left` marks the lanes of the row in hand that are within reach, and not yet offered.
         left, ago = register(_LANES, "left"), register(len(lane) + len(back), "ago")
         found = wire(m, left & Cat(each.size.any() for each in history.read_data), "found")
-        chosen = Signal.like(lane)
-        for each in reversed(range(_LANES)):
-            with m.If(found[each]):
-                m.d.comb += chosen.eq(each)
+        chosen = lowest(m, found)
         apart = wire(m, ago - chosen, "apart")
         m.d.comb += meeting.lag.eq(front.wide_reach + Mux(side, -apart, apart))
         m.d.comb += meeting.earlier.eq(history.read_data[chosen])

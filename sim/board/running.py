@@ -38,7 +38,7 @@ def model_packets(board: BoardParameters, chip: Chip | None, sound: Ints) -> lis
     blocks = blocks_of(board, sound)
     if chip is None:
         return [block.astype("<i2").tobytes() for block in blocks]
-    heard = map(Sleeper(board.microphones).run, blocks) if board.pdm else blocks
+    heard = map(Sleeper().run, blocks) if board.pdm else blocks
     return [ASLEEP if block is None else encode_report(chip.run(block)) for block in heard]
 
 

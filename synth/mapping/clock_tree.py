@@ -101,14 +101,20 @@ def with_clock_tree(design: str, name: str, askers: Collection[str]) -> str:
     added.append(_any_due("any", loads))
     if name in askers:
         added.append(f"  connect \\{WANTED} $any\n")
-    if len(loads) >= _LEAST_LOADS:
-        added.append(_gate("any", f"\\{CLOCK}", loads, cells))
-    gates = [each for each in loads if cells[each.place].startswith(f"  cell {_GATE} ")]
+    own = [each for each in loads if not children(cells[each.place], askers)]
+    gates = [each for each in own if cells[each.place].startswith(f"  cell {_GATE} ")]
+    source, has_both = f"\\{CLOCK}", _LEAST_LOADS <= len(own) < len(loads)
+    if len(loads) - has_both * (len(own) - 1) >= _LEAST_LOADS:
+        added.append(_gate("any", source, loads, cells))
+        source = "$any_clock"
+    if has_both:  # then its own registers rest while only its children work
+        added += [_any_due("own", own), _gate("own", source, own, cells)]
+        source = "$own_clock"
     groups = math.isqrt(len(gates)) if len(gates) > _MOST_GATES else 0
     for number in range(groups):
         group = gates[number * len(gates) // groups : (number + 1) * len(gates) // groups]
         label = f"group{number}"
-        added += [_any_due(label, group), _gate(label, "$any_clock", group, cells)]
+        added += [_any_due(label, group), _gate(label, source, group, cells)]
 
     changed = iter(cells)
     design = _CELL.sub(lambda _: next(changed), design)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from amaranth.back import rtlil
 
@@ -13,9 +13,9 @@ from stochloc.hdl.verilog import CLOCK
 
 from ..library.cells import Library
 from ..library.macros import Macro
-from .ram import Bits, parameter, read_ram
+from .ram import Bits, Ram, parameter, read_ram
 from .register_file import RegisterFile
-from .tiling import choose_tiling
+from .tiling import Tiling, choose_tiling
 from .wrapper import MacroWrapper
 
 #: What a memory is built of where the library has no macro for it.
@@ -43,12 +43,8 @@ def separate(holders: str, library: Library) -> tuple[dict[str, str], list[Mappe
     """Files that define the modules of `holders`, Yosys's JSON, and each of their memories."""
     modules, wrappers, memories = json.loads(holders)["modules"], [], []
     for parent, module in list(modules.items()):
-        for instance, cell in module["cells"].items():
-            # Yosys makes ROMs of its own from `case` statements, and those have no name.
-            if cell["type"] != "$mem_v2" or cell["parameters"]["MEMID"].startswith("$"):
-                continue
-            name, found = f"{parent}.{instance}", read_ram(cell)
-            tiling = choose_tiling(found[0], library) if found else None
+        for instance, cell, found, tiling in _choices(module["cells"], library):
+            name = f"{parent}.{instance}"
             if found:
                 ram, nets = found
                 wrapper = MacroWrapper(ram, tiling) if tiling else RegisterFile(ram)
@@ -59,12 +55,46 @@ def separate(holders: str, library: Library) -> tuple[dict[str, str], list[Mappe
             memory = MappedMemory(
                 name=name,
                 depth=parameter(cell, "SIZE"),
-                width=parameter(cell, "WIDTH"),
+                width=ram.width if found else parameter(cell, "WIDTH"),
                 is_written=bool(parameter(cell, "WR_PORTS")),
                 macros=tuple(tiling.macros if tiling else ()),
             )
             memories.append(memory)
     return {"parts.json": json.dumps({"modules": modules}), "parts.il": "".join(wrappers)}, memories
+
+
+class _Choice(NamedTuple):
+    instance: str
+    cell: Mapping[str, Any]
+    found: tuple[Ram, dict[str, Bits]] | None
+    tiling: Tiling | None
+
+
+def _choices(cells: dict[str, Any], library: Library) -> list[_Choice]:
+    """How to build each memory among `cells`.
+
+    Those in flip-flops that are always accessed together become one, which shares its decoders
+    and clock gates. All but the first of them leave `cells`.
+    """
+    choices: dict[str, _Choice] = {}
+    for instance, cell in list(cells.items()):
+        # Yosys makes ROMs of its own from `case` statements, and those have no name.
+        if cell["type"] != "$mem_v2" or cell["parameters"]["MEMID"].startswith("$"):
+            continue
+        found, key = read_ram(cell), instance
+        tiling = choose_tiling(found[0], library) if found else None
+        if found and not tiling:
+            ram, nets = found
+            words = {port for port in nets if "data" in port}
+            key = repr([ram.depth, ram.collisions, *(nets[p] for p in nets if p not in words)])
+            if key in choices and (first := choices[key].found):
+                joined = nets | {port: first[1][port] + nets[port] for port in words}
+                wider = replace(first[0], lanes=first[0].lanes + ram.lanes)
+                choices[key] = choices[key]._replace(found=(wider, joined))
+                del cells[instance]
+                continue
+        choices[key] = _Choice(instance, cell, found, tiling)
+    return list(choices.values())
 
 
 def _alone(name: str, cell: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Bits]]:

@@ -100,13 +100,13 @@ def test_pdm_microphones_sleep_through_silence_and_wake_for_the_next_block():
     size = machine.block_samples
     board = replace(BOARD, pdm=True, block_samples=size, start_frames=64)
     audio = np.zeros((9 * size + 4, 3))
-    # It starts so late in its block that the next has begun before the others are heard.
-    audio[4 * size - 100 : 5 * size - 60] = np.tile(words("talkers"), (4, 1))[: size + 40] / 2**27
+    # It starts so late in its block that the next has begun before the others have settled.
+    audio[4 * size - 60 : 5 * size - 60] = np.tile(words("loud"), (3, 1))[:size] / 2**29
     sound = bits_for(audio, None)
     outcome = run(sound, board, machine)
     check(outcome, board, Chip(machine, TABLE), sound)
     asleep = "".join("z" if frame.packet == ASLEEP else "-" for frame in frames(outcome))
-    assert asleep == "---z---zz"
+    assert asleep == "--zz---zz"
     first, *others = outcome.microphones.clocks
     assert {round((first - each) / 64 / size) for each in others} == {asleep.count("z")}
 

@@ -114,6 +114,14 @@ def test_a_memory_in_flip_flops_behaves_as_its_source(round_file, tmp_path, name
     assert_alike(tmp_path, library, *shape)
 
 
+def test_memories_in_flip_flops_that_are_accessed_together_become_one(round_library, tmp_path):
+    more = "reg [1:0] more [0:3];"
+    both = f"{WRITE} if (w[0]) more[a] <= ~d; if (r[0]) begin q <= words[b]; p <= more[b]; end"
+    (mapped,) = map_design(memory(4, 2, both, contents=more), "top", round_library).memories
+    assert (mapped.width, mapped.built_of) == (4, "flip-flops")
+    assert_alike(tmp_path, round_library, 4, 2, both, more)
+
+
 def test_a_rom_is_logic(round_pdk, tmp_path):
     contents = "integer i; initial for (i = 0; i < 256; i = i + 1) words[i] = i * i / 7;"
     rom, library = (256, 8, "if (r[0]) q <= words[a];"), load_library(pdk=round_pdk)
