@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import ClockSignal, Const, Instance, Module, ResetInserter, ResetSignal
+from amaranth.hdl import Const, Module, ResetInserter
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.board.parameters import BoardParameters
 from stochloc.golden.board.sleep import ASLEEP
 
+from ..stream.instance import core_instance
 from ..stream.packets import BYTES
 from .i2s import I2sReceiver
 from .pdm import PdmReceiver
@@ -23,8 +24,7 @@ def receiver_for(board: BoardParameters) -> Receiver:
 class Locator(wiring.Component):
     """sd ─► the receiver ─► Sleeper, on PDM ─► the core ─► packets, one for every block.
 
-    The core is an instance of the module called `core`, so this holds the very Verilog that
-    `stochloc rtl` writes. It counts the talkers.
+    The core is an instance of the module called `core`. It counts the talkers.
 
     | Port | Carries |
     |---|---|
@@ -53,24 +53,7 @@ class Locator(wiring.Component):
             with m.If(sleeper.slept.valid):
                 m.d.comb += [self.packets.valid.eq(1), byte.data.eq(ASLEEP[0]), byte.last.eq(1)]
             m.d.comb += sleeper.slept.ready.eq(self.packets.ready)
-        m.submodules.core = Instance(
-            self._core,
-            i_clk=ClockSignal(),
-            i_rst=ResetSignal(),
-            i_s_axis_tdata=beats.payload.samples.as_value(),
-            i_s_axis_tuser=beats.payload.lost,
-            i_s_axis_tvalid=beats.valid,
-            o_s_axis_tready=beats.ready,
-            o_m_axis_tdata=results.payload.data,
-            o_m_axis_tlast=results.payload.last,
-            o_m_axis_tvalid=results.valid,
-            i_m_axis_tready=results.ready,
-            i_s_table_tdata=self.table.payload.data,
-            i_s_table_tlast=self.table.payload.last,
-            i_s_table_tvalid=self.table.valid,
-            o_s_table_tready=self.table.ready,
-            i_talkers=Const(0, 4),
-        )
+        m.submodules.core = core_instance(self._core, beats, self.table, results, Const(0, 4))
         with m.If(beats.payload.lost):
             m.d.sync += self.overrun.eq(1)
         return m

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from amaranth.hdl import Module, Signal, Value, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.hdl import Module, Signal, Value
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.board.parameters import BoardParameters
-from stochloc.golden.front.parameters import SAMPLE_BITS
+
+from ..stream.instance import beats
 
 
 def microphone_pins(board: BoardParameters) -> dict[str, Any]:
@@ -26,12 +27,6 @@ def join_pins(m: Module, board: BoardParameters, outer: Any, inner: Any) -> None
         m.d.comb += getattr(sink, name).eq(getattr(source, name))
 
 
-def beats(board: BoardParameters) -> stream.Signature:
-    """A sample of every microphone. `lost` says that some before it were dropped."""
-    samples = data.ArrayLayout(signed(SAMPLE_BITS), board.microphones)
-    return stream.Signature(data.StructLayout({"samples": samples, "lost": 1}))
-
-
 class Receiver(wiring.Component):
     """Clocks the microphones, and gives one of `beats` a frame, once they have started.
 
@@ -40,7 +35,7 @@ class Receiver(wiring.Component):
 
     def __init__(self, board: BoardParameters, **more: Any) -> None:
         self._board = board
-        super().__init__({**microphone_pins(board), "beats": Out(beats(board)), **more})
+        super().__init__({**microphone_pins(board), "beats": Out(beats(board.microphones)), **more})
 
     def _taking(self, m: Module, *, begins: Value, ends: Value) -> Signal:
         """High from the cycle after a frame's samples begin to their end, if they are wanted."""

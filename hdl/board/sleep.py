@@ -19,7 +19,7 @@ from stochloc.golden.board.sleep import (
 )
 
 from ..parts import step, taken, wire
-from .receiver import beats
+from ..stream.instance import beats
 
 
 class Sleeper(wiring.Component):
@@ -35,7 +35,7 @@ class Sleeper(wiring.Component):
 
     def __init__(self, board: BoardParameters) -> None:
         self._board = board
-        samples = {"beats": In(beats(board)), "heard": Out(beats(board))}
+        samples = {"beats": In(beats(board.microphones)), "heard": Out(beats(board.microphones))}
         controls = {"slept": Out(stream.Signature(0)), "stop": Out(1)}
         super().__init__(samples | controls)
 

@@ -12,15 +12,15 @@ from stochloc.golden.board.parameters import BoardParameters
 from stochloc.golden.board.raw import INSTANTS
 
 from ..parts import step, taken
-from ..stream.packets import BYTES
+from ..stream.instance import beats
 from .loader import Loader
 from .locator import Locator, receiver_for
-from .receiver import beats, join_pins, microphone_pins
+from .receiver import join_pins, microphone_pins
 from .uart import Queue, Sender
 
 TOP = "stochloc_board"
 
-# The longest packet fits, and so do the samples that come while a frame is sealed.
+# The samples that come while a frame is sealed fit.
 _QUEUE_BITS = 7
 # A blink that the eye can follow.
 _FRAMES_A_BLINK = 64
@@ -34,9 +34,9 @@ def _pins(board: BoardParameters) -> dict[str, Any]:
 class Board(wiring.Component):
     """Locates talkers. `heartbeat` flips with each block.
 
-    sd ─► Locator ─► Queue ─► Sender ─► tx
-             ▲                  ▲
-    rx ─► Loader ───────────────┘
+    sd ─► Locator ─► Sender ─► tx
+             ▲         ▲
+    rx ─► Loader ──────┘
     """
 
     def __init__(self, board: BoardParameters, core: str) -> None:
@@ -45,20 +45,18 @@ class Board(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, board = Module(), self._board
-        locator, queue = Locator(board, self._core), Queue(BYTES, _QUEUE_BITS)
-        sender = Sender(board.baud_cycles)
+        locator, sender = Locator(board, self._core), Sender(board.baud_cycles)
         m.submodules.loader = loader = Loader(board)
         # A domain of its own, since that alone can reset an instance.
         m.domains.run = run = ClockDomain(local=True)
-        for name, part in {"locator": locator, "queue": queue, "sender": sender}.items():
+        for name, part in {"locator": locator, "sender": sender}.items():
             m.submodules[name] = DomainRenamer("run")(part)
         join_pins(m, board, self, locator)
         wiring.connect(m, loader.table, locator.table)
-        wiring.connect(m, locator.packets, queue.words)
         with m.If(loader.busy):
             wiring.connect(m, loader.reply, sender.packets)
         with m.Else():
-            wiring.connect(m, queue.queued, sender.packets)
+            wiring.connect(m, locator.packets, sender.packets)
         m.d.comb += [
             run.clk.eq(ClockSignal()),
             run.rst.eq(ResetSignal() | loader.restart),
@@ -69,7 +67,7 @@ class Board(wiring.Component):
             self.tx.eq(sender.tx),
             self.overrun.eq(locator.overrun),
         ]
-        with m.If(taken(queue.words) & queue.words.payload.last):
+        with m.If(taken(locator.packets) & locator.packets.payload.last):
             m.d.sync += self.heartbeat.eq(~self.heartbeat)
         return m
 
@@ -84,7 +82,7 @@ class Recorder(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, board = Module(), self._board
         m.submodules.receiver = receiver = receiver_for(board)
-        m.submodules.queue = queue = Queue(beats(board), _QUEUE_BITS)
+        m.submodules.queue = queue = Queue(beats(board.microphones), _QUEUE_BITS)
         m.submodules.sender = sender = Sender(board.baud_cycles)
         join_pins(m, board, self, receiver)
         wiring.connect(m, receiver.beats, queue.words)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from amaranth.hdl import Cat, ClockSignal, Instance, Module, ResetInserter, ResetSignal, Signal
+from amaranth.hdl import Cat, Module, ResetInserter, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.front.parameters import SAMPLE_BITS
 from stochloc.golden.stream.parameters import StreamParameters
 
-from ..stream.core import PROBE
+from ..stream.instance import beats, core_instance
 from ..stream.packets import BYTES
 from .axi_lite import AXI_LITE, AxiLite
 from .registers import IDENTITY, register_map
@@ -93,26 +93,14 @@ class Peripheral(wiring.Component):
             "level": decoder.levels,
         }
         self._answer_reads(m, bus, rows)
-        m.submodules.core = Instance(
-            self._core,
-            i_clk=ClockSignal(),
-            i_rst=ResetSignal() | restart,
-            i_talkers=control.talkers,
-            i_s_axis_tdata=self.s_axis_tdata,
-            i_s_axis_tuser=self.s_axis_tuser,
-            i_s_axis_tvalid=self.s_axis_tvalid,
-            o_s_axis_tready=self.s_axis_tready,
-            i_s_table_tdata=table.payload.data,
-            i_s_table_tlast=table.payload.last,
-            i_s_table_tvalid=table.valid,
-            o_s_table_tready=table.ready,
-            o_m_axis_tdata=decoder.packets.payload.data,
-            o_m_axis_tlast=decoder.packets.payload.last,
-            o_m_axis_tvalid=decoder.packets.valid,
-            i_m_axis_tready=decoder.packets.ready,
-            o_probe=Signal(PROBE.size, name="unused_probe"),
-            o_probe_valid=Signal(name="unused_probe_valid"),
-        )
+        heard = beats(self._machine.microphones).create()
+        m.d.comb += [
+            heard.payload.eq(Cat(self.s_axis_tdata, self.s_axis_tuser)),
+            heard.valid.eq(self.s_axis_tvalid),
+            self.s_axis_tready.eq(heard.ready),
+        ]
+        streams = heard, table, decoder.packets
+        m.submodules.core = core_instance(self._core, *streams, control.talkers, restart)
         return m
 
     def _answer_reads(self, m: Module, bus: AxiLite, rows: Mapping[str, Sequence[Any]]) -> None:

@@ -50,7 +50,8 @@ def segment_cycles(machine: StreamParameters) -> int:
 
 def search_cycles(machine: StreamParameters) -> int:
     """From a block's last evidence to its packet's last byte, with `max_talkers` talkers."""
-    return Search.cycles(machine) + Encoder.cycles(machine.max_talkers, machine.microphones)
+    sending = Encoder.cycles(machine.max_talkers, machine.microphones) + machine.packet_wait_cycles
+    return Search.cycles(machine) + sending
 
 
 def block_cycles(machine: StreamParameters) -> int:

@@ -68,7 +68,7 @@ def test_a_wrong_baud_rate_is_caught():
 
 
 def test_samples_dropped_behind_a_slow_uart_are_owned_up_to():
-    slow, sound = replace(BOARD, sck_cycles=4, baud_cycles=300), words(*["talkers"] * 12)
+    slow, sound = replace(BOARD, sck_cycles=4, baud_cycles=200), words(*["talkers"] * 12)
     outcome = run(sound, slow)
     lost = [decode_report(frame.packet).lost for frame in frames(outcome)]
     assert (lost[0], any(lost)) == (False, True)
@@ -108,7 +108,8 @@ def test_pdm_microphones_sleep_through_silence_and_wake_for_the_next_block():
     asleep = "".join("z" if frame.packet == ASLEEP else "-" for frame in frames(outcome))
     assert asleep == "--zz---zz"
     first, *others = outcome.microphones.clocks
-    assert {round((first - each) / 64 / size) for each in others} == {asleep.count("z")}
+    # They stop about half way through the first block of each sleep.
+    assert {round((first - each) / 64 / size) for each in others} == {3}
 
 
 @pytest.mark.parametrize("pdm", [False, True])
