@@ -44,7 +44,7 @@ def system(machine: StreamParameters, table: Table, bits: Ints | None) -> Hardwa
     )
     if bits is None:
         # Short blocks bring sleep sooner. The core waits in mid-block, as idle as between two.
-        board, settling = replace(board, block_samples=_SHORT_BLOCK), LINGER + 2
+        board, settling = replace(board, block_samples=_SHORT_BLOCK), LINGER + 1
         bits = bits_for(
             np.zeros(((settling + 1) * _SHORT_BLOCK + OVERLAP, board.microphones)), None
         )

@@ -21,7 +21,8 @@ SHIFT_BITS = 2
 WORTH = stream.Signature(
     data.ArrayLayout(data.StructLayout({"shift": SHIFT_BITS, "quiet": 1}), BANDS)
 )
-_COLUMN = data.StructLayout({"shift": SHIFT_BITS, "level": LEVEL_BITS})
+# A column's shift and then its level are a word each, which fits the smallest macro.
+_FRAME_WORDS = 2 * BANDS
 
 
 def verdict_layout(front: FrontParameters) -> data.StructLayout:
@@ -41,7 +42,7 @@ class Levels(wiring.Component):
     """
 
     #: For each word of `worth`, even if a frame is being stored.
-    WORTH_CYCLES = 3 * BANDS + 1
+    WORTH_CYCLES = 3 * _FRAME_WORDS + 1
 
     def __init__(self, front: FrontParameters) -> None:
         self._front = front
@@ -58,14 +59,14 @@ class Levels(wiring.Component):
     @staticmethod
     def cycles(front: FrontParameters) -> int:
         """Without the cycle that takes each sample."""
-        return BANDS + BANDS + front.microphones
+        return _FRAME_WORDS + BANDS + front.microphones
 
     def elaborate(self, platform: object) -> Module:
         m, front, heard = Module(), self._front, self.bands.payload
         band, mic = Signal(range(BANDS)), Signal(range(front.microphones))
         index, frame = Signal(range(front.frame_samples)), Signal(range(front.frames))
-        head = Signal(ceil_log2((front.frames + front.segment_frames) * BANDS))
-        m.submodules.columns = columns = SinglePort(_COLUMN, 1 << len(head))
+        head = Signal(ceil_log2((front.frames + front.segment_frames) * _FRAME_WORDS))
+        m.submodules.columns = columns = SinglePort(LEVEL_BITS, 1 << len(head))
 
         # Each list turns, so that its first is that of the band, or the microphone, in hand.
         most = front.frame_samples * front.microphones * ((1 << PEAK_BITS) - 1)
@@ -76,9 +77,9 @@ class Levels(wiring.Component):
         tops = [Signal(LEVEL_BITS, name="top") for _ in highest]
         bars = [register(LEVEL_BITS + 1, "bar") for _ in highest]
         verdict, busy = register(verdict_layout(front), "verdict"), busy_peaks(front)
+        shift = (peaks[0] >= busy) + (peaks[0] >= 2 * busy)
         m.d.comb += [
-            columns.write_data.shift.eq((peaks[0] >= busy) + (peaks[0] >= 2 * busy)),
-            columns.write_data.level.eq(highest[0]),
+            columns.write_data.eq(Mux(head[0], highest[0], shift)),
             self.verdict.eq(verdict),
         ]
         with m.FSM():
@@ -95,13 +96,17 @@ class Levels(wiring.Component):
                         m.d.sync += loudest[0].eq(louder)
                     loops = (band, BANDS), (mic, front.microphones), (index, front.frame_samples)
                     with m.If(count(m, *loops)):
-                        m.next = "STORE"
-            with m.State("STORE"), m.If(~self.full | (frame != front.segment_frames - 1)):
+                        m.next = "WEIGH"
+            with m.State("WEIGH"), m.If(~self.full | (frame != front.segment_frames - 1)):
                 m.d.comb += columns.write.eq(1)
-                m.d.sync += [head.eq(head + 1), *shift_in(peaks, 0), *shift_in(highest, 0)]
+                m.next = "STORE"
+            with m.State("STORE"):
+                m.d.comb += columns.write.eq(1)
+                m.d.sync += [*shift_in(peaks, 0), *shift_in(highest, 0)]
                 lower = (highest[0] < floors[0]) & (frame >= front.rule.opening_frames)
                 m.d.sync += shift_in(floors, Mux(lower, highest[0], floors[0]))
                 m.d.sync += shift_in(tops, greater(highest[0], tops[0]))
+                m.next = "WEIGH"
                 with m.If(step(m, band, BANDS)):
                     m.next = "LISTEN"
                     with m.If(step(m, frame, front.frames)):
@@ -120,27 +125,32 @@ class Levels(wiring.Component):
                 with m.If(step(m, mic, front.microphones)):
                     m.d.sync += [self.full.eq(1), Cat(tops).eq(0)]
                     m.next = "LISTEN"
+        with m.If(columns.write):
+            m.d.sync += head.eq(head + 1)
         self._recite(m, columns, head, bars)
         return m
 
     def _recite(self, m: Module, columns: SinglePort, head: Signal, bars: list[Signal]) -> None:
         """Drive `worth` from the block in `columns`, in the cycles that no write needs."""
-        length = self._front.frames * BANDS
-        start, column, arriving = Signal.like(head), Signal(range(length)), Signal()
-        worth = [register(self.worth.payload[0].shape().size, "worth") for _ in bars]
+        length = self._front.frames * _FRAME_WORDS
+        start, word, arriving = Signal.like(head), Signal(range(length)), Signal()
+        worth = register(self.worth.payload.shape(), "worth")
         m.d.comb += [
-            columns.addr.eq(Mux(columns.write, head, start + column)),
+            columns.addr.eq(Mux(columns.write, head, start + word)),
             columns.read.eq(self.full & ~columns.write & ~arriving & ~self.worth.valid),
-            self.worth.payload.eq(Cat(worth)),
+            self.worth.payload.eq(worth),
         ]
         m.d.sync += arriving.eq(columns.read)
         with m.If(arriving):
-            old, high = columns.read_data, column[0]
-            m.d.sync += shift_in(worth, Cat(old.shift, old.level < Mux(high, *bars[::-1])))
-            m.d.sync += self.worth.valid.eq(high)
-            step(m, column, length)
+            old, is_level, high = columns.read_data, word[0], word[1]
+            with m.If(is_level):
+                m.d.sync += worth[high].quiet.eq(old < Mux(high, *bars[::-1]))
+            with m.Else():
+                m.d.sync += worth[high].shift.eq(old)
+            m.d.sync += self.worth.valid.eq(high & is_level)
+            step(m, word, length)
         with m.If(taken(self.worth)):
             m.d.sync += self.worth.valid.eq(0)
         with m.If(self.release):
-            m.d.sync += Cat(self.full, self.worth.valid, arriving, column).eq(0)
+            m.d.sync += Cat(self.full, self.worth.valid, arriving, word).eq(0)
             m.d.sync += start.eq(start + length)

@@ -113,7 +113,9 @@ class StreamCore(wiring.Component):
         listeners = [levels.bands]
         if machine.close_pairs:
             m.submodules.correlator = correlator = Correlator(machine)
-            m.submodules.interpolator = interpolator = Interpolator(machine, frames_ahead(machine))
+            # The last frame that is heard during a search waits in the correlator.
+            held = max(frames_ahead(machine) - 1, 1)
+            m.submodules.interpolator = interpolator = Interpolator(machine, held)
             wiring.connect(m, correlator.coherences, interpolator.coherences)
             wiring.connect(m, interpolator.evidence, totals.close)
             listeners.append(correlator.bands)

@@ -88,14 +88,17 @@ dfflegalize -cell $_DFF_P_ 0
 opt_clean
 write_rtlil lowered.il
 """
-# ABC does no SAT sweeping: on a 1,024-way argmax that takes 50 times as long, for a few per cent.
+# Resubstitution and SAT sweeping save a few per cent. On a 1,024-way argmax they take 50 times as
+# long, so only modules up to this many gates get them.
+_THOROUGH_GATES = 10_000
+_QUICK, _THOROUGH = "dc2;&get,-n", "dc2;dc2;resub,-K,8,-N,2;dc2;&get,-n;&dch"
 _MAP = """
 read_rtlil lowered.il
 techmap -map rules.v -map +/techmap.v
 setundef -zero -undriven
-abc -genlib cells.genlib -script +strash;dc2;&get,-n;&nf,-R,10000;&put
+abc -genlib cells.genlib -script +strash;{effort};&nf,-R,10000;&put
 opt_clean -purge
-{tie}
+script tie.ys
 rename -enumerate -pattern _g%_
 setattr -unset src -unset init
 write_json -noscopeinfo module.json
@@ -125,7 +128,7 @@ def map_design(
         "carry.v": RIPPLE_CARRY,
         "rules.v": mapping_rules(library, clock_gating=clock_gating),
         "lower.ys": _LOWER.format(gate_clocks=_GATE_CLOCKS if clock_gating else ""),
-        "map.ys": _MAP.format(tie=tie_command(library)),
+        "tie.ys": tie_command(library),
     }
     texts, memories = _elaborate(verilog, top, library, flat)
     held = {memory.name: {macro.name: macro for macro in memory.macros} for memory in memories}
@@ -209,11 +212,12 @@ def _map(
         lowered = folder / "lowered.il"
         if askers is not None:
             lowered.write_text(clock_tree.with_clock_tree(lowered.read_text(), name, askers))
-        _yosys(folder, "map.ys", {}, stop)
+        effort = _THOROUGH if lowered.read_text().count("  cell ") <= _THOROUGH_GATES else _QUICK
+        _yosys(folder, "map.ys", {"map.ys": _MAP.format(effort=effort)}, stop)
         lowered.unlink()
 
-    tree = Path(clock_tree.__file__).read_text(), repr(askers)
-    key = [find_tool("yosys").version, *tree, *files.values()]
+    code = (Path(each).read_text() for each in (__file__, clock_tree.__file__))
+    key = [find_tool("yosys").version, *code, repr(askers), *files.values()]
     folder = cached("mapped", key, synthesise)
 
     def read(_: Path) -> Module:
