@@ -54,8 +54,6 @@ class StreamParameters(FrontParameters):
 
     # The slowest clock that the chip must keep up at; 0 chooses one.
     clock_hz: int = setting(0, 0, 1_000_000_000)
-    #: How long whatever takes a packet may hold it up, with no sample refused.
-    packet_wait_cycles: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()

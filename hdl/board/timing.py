@@ -24,12 +24,12 @@ def result_delay(board: BoardParameters, machine: StreamParameters) -> float:
 
 
 def core_parameters(board: BoardParameters, machine: StreamParameters) -> StreamParameters:
-    """`machine`, with its buffer sized for the board's clock and for the wait on its UART."""
-    return replace(machine, clock_hz=CLOCK_HZ, packet_wait_cycles=uart_cycles(board, machine))
+    """`machine`, with its buffer sized for the board's clock."""
+    return replace(machine, clock_hz=CLOCK_HZ)
 
 
 def keeps_up(board: BoardParameters, machine: StreamParameters) -> bool:
     """Whether the core takes every sample in time, however many talkers there are."""
-    busiest = block_cycles(core_parameters(board, machine))
+    busiest = max(block_cycles(machine), latency_cycles(machine) + uart_cycles(board, machine))
     in_time = busiest < machine.block_samples * board.sample_cycles
     return in_time and wait_cycles(machine) <= board.holding_cycles

@@ -39,6 +39,7 @@ class Levels(wiring.Component):
     | `full`, `release` | A block is whole, and the two ports below are its; it may now go |
     | `worth` | `WORTH`, for each frame in turn, over and over |
     | `verdict` | `steady`, `dead` and `loudest` |
+    | `reporting` | Keeps that past `release`, so that the next block cannot end |
     """
 
     #: For each word of `worth`, even if a frame is being stored.
@@ -51,6 +52,7 @@ class Levels(wiring.Component):
                 "bands": In(BAND_SAMPLES),
                 "full": Out(1),
                 "release": In(1),
+                "reporting": In(1),
                 "worth": Out(WORTH),
                 "verdict": Out(verdict_layout(front)),
             }
@@ -111,7 +113,7 @@ class Levels(wiring.Component):
                     m.next = "LISTEN"
                     with m.If(step(m, frame, front.frames)):
                         m.next = "FLOORS"
-            with m.State("FLOORS"):
+            with m.State("FLOORS"), m.If(~self.reporting):
                 bar = wire(m, floors[0] + front.rule.floor_margin, "bar")
                 m.d.sync += verdict.steady.eq((verdict.steady | (band == 0)) & (tops[0] < bar))
                 m.d.sync += [*shift_in(bars, bar), *shift_in(floors, floors[0].init)]

@@ -30,7 +30,7 @@ def _swept_rows(front: FrontParameters) -> int:
 class Sweeper(wiring.Component):
     """Sweeps each peak, as it comes, back over the history of each microphone that it pairs with.
 
-    It takes no samples meanwhile, and reads a row of the history in each cycle with no offer.
+    It takes no samples meanwhile, and reads a row of the history as soon as it is done with one.
 
     | Port | Carries |
     |---|---|
@@ -48,17 +48,15 @@ class Sweeper(wiring.Component):
         )
 
     @staticmethod
-    def cycles(front: FrontParameters) -> int:
-        """Without those that take a sample or offer a word."""
-        sweeps = len(front.wide_pairs) * _SIDES * BANDS * most_peaks(front)
-        return sweeps * (front.microphones + _swept_rows(front))
-
-    @staticmethod
-    def most_meetings(front: FrontParameters) -> int:
-        """In a frame. Its peaks meet each other, and each side's meet the other's from before."""
+    def cycles(front: FrontParameters, meeting_cycles: int) -> int:
+        """If each meeting takes `meeting_cycles`. Without the cycle that takes each sample."""
         peaks, (frames, rest) = most_peaks(front), divmod(front.wide_reach, front.frame_samples)
-        before = frames * peaks + min(rest, peaks)
-        return len(front.wide_pairs) * BANDS * peaks * (peaks + _SIDES * before)
+        runs, before = len(front.wide_pairs) * BANDS * peaks, frames * peaks + min(rest, peaks)
+        # A frame's peaks meet each other, and each side's meet the other's from `before`.
+        meetings = runs * (peaks + _SIDES * before)
+        # A row with a meeting in it takes no cycle of its own.
+        rows = runs * _SIDES * (front.microphones + _swept_rows(front)) - meetings // _LANES
+        return rows + meetings * meeting_cycles
 
     def elaborate(self, platform: object) -> Module:
         m, front, meeting = Module(), self._front, self.meetings.payload
@@ -97,7 +95,8 @@ class Sweeper(wiring.Component):
         with m.If(self.ends.ready):
             m.d.sync += self.ends.valid.eq(0)
 
-        done, moving = Signal(), wire(m, busy & ~self.meetings.valid, "moving")
+        done, more = Signal(), (found & found - 1).any()
+        moving = wire(m, busy & (~self.meetings.valid | self.meetings.ready & ~more), "moving")
         with m.If(taken(self.bands)):
             with m.If(is_paired):
                 m.d.comb += history.write.eq(Mux(starts_row, -1, peak.size.any() << lane))

@@ -55,7 +55,7 @@ class Coincidences(wiring.Component):
 
         They need not be spread over the frame: any `most_peaks` of its instants can bring them all.
         """
-        return Sweeper.cycles(front) + 2 * Sweeper.most_meetings(front)
+        return Sweeper.cycles(front, meeting_cycles=2)
 
     @staticmethod
     def segment_cycles(front: FrontParameters) -> int:

@@ -164,7 +164,10 @@ class StreamCore(wiring.Component):
         m.d.comb += [
             requests.payload.most.eq(Mux(levels.verdict.steady, 0, most)),
             requests.payload.guess.eq(asked != 0),
-            Cat(levels.release, totals.release).eq(taken(requests).replicate(2)),
+            # The evidence goes as the search ends, so that the packet can wait for a whole block.
+            levels.release.eq(search.counts.valid & levels.full),
+            totals.release.eq(levels.release),
+            levels.reporting.eq(requests.valid),
             table.locked.eq(starting | requests.valid),
             table.upload.payload.eq(Cat(self.s_table_tdata, self.s_table_tlast)),
             table.upload.valid.eq(self.s_table_tvalid),

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import math
+
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
 from stochloc.golden.stream.parameters import StreamParameters
 
 from ..memories import SinglePort
-from ..parts import register, step, wire
+from ..parts import greater, register, step, wire
 from .support import Support, line_sums
 from .table import line_words
 from .totals import Step, Totals, line_steps, line_tag
 
 _OCTAVE_BITS = 4
+# So many octaves fill one of the FPGA's RAMs. In a longer table, neighbours share their highest.
+_OCTAVES = 1024
 # From a line's being taken to the offer of the next.
 _OFFER_CYCLES = 2
 
@@ -101,17 +106,24 @@ class Scanner(wiring.Component):
             weighted = sums.sum * (4 - sums.tag.discount).as_unsigned()[:3] >> 2
             m.d.sync += [score.eq(weighted), tag.eq(sums.tag)]
 
-        m.submodules.octaves = octaves = SinglePort(_OCTAVE_BITS, machine.lines)
-        best_octave = register(_OCTAVE_BITS, "best_octave")
+        shared = ceil_log2(math.ceil(machine.lines / _OCTAVES))
+        m.submodules.octaves = octaves = SinglePort(_OCTAVE_BITS, (machine.lines - 1 >> shared) + 1)
+        best_octave, octave = register(_OCTAVE_BITS, "best_octave"), _octave(m, score)
         first = wire(m, ~others.counts.any(), "first")
         m.d.comb += [
-            octaves.addr.eq(Mux(first, tag.line, line)),
+            octaves.addr.eq(Mux(first, tag.line, line) >> shared),
             octaves.write.eq(first & self.scored),
-            octaves.write_data.eq(_octave(m, score)),
+            octaves.write_data.eq(octave),
             octaves.read.eq(~first & self.table.en & (now == Step.SCORE)),
         ]
+        if shared:
+            highest = register(_OCTAVE_BITS, "highest")
+            with m.If(tag.line[:shared].any()):
+                m.d.comb += octaves.write_data.eq(greater(octave, highest))
+            with m.If(octaves.write):
+                m.d.sync += highest.eq(octaves.write_data)
         with m.If(self.scored & (score > best)):
-            m.d.sync += [best_line.eq(tag.line), best.eq(score), best_octave.eq(octaves.write_data)]
+            m.d.sync += [best_line.eq(tag.line), best.eq(score), best_octave.eq(octave)]
         offered = Signal()  # an offer stands, even if the best then rises
         m.d.sync += offered.eq(self.lines.valid & ~self.lines.ready)
         hopeless = ~first & ~word.last & ~offered & (octaves.read_data < best_octave)

@@ -50,8 +50,7 @@ def segment_cycles(machine: StreamParameters) -> int:
 
 def search_cycles(machine: StreamParameters) -> int:
     """From a block's last evidence to its packet's last byte, with `max_talkers` talkers."""
-    sending = Encoder.cycles(machine.max_talkers, machine.microphones) + machine.packet_wait_cycles
-    return Search.cycles(machine) + sending
+    return Search.cycles(machine) + Encoder.cycles(machine.max_talkers, machine.microphones)
 
 
 def block_cycles(machine: StreamParameters) -> int:
@@ -96,9 +95,10 @@ def frames_ahead(machine: StreamParameters) -> int:
 def buffer_instants(machine: StreamParameters) -> int:
     """What the chip must hold so as never to refuse an instant. It is at least a tick."""
     ahead = frames_ahead(machine) * machine.frame_samples
-    stalled = max(_instants(machine, latency_cycles(machine)) - ahead, 0)
-    waiting = max(_instants(machine, cycles) - spread for cycles, spread in _rushes(machine))
-    return max(waiting + stalled + 1, TICK)
+    *at_one_end, across = (_instants(machine, work) - spread for work, spread in _rushes(machine))
+    # A search starts behind one rush. If it stalls the front end, that resumes with another.
+    stalled = max(at_one_end) + _instants(machine, search_cycles(machine)) - ahead
+    return max(max(at_one_end) + max(stalled, 0) + 1, across + 1, TICK)
 
 
 def _listening_cycles(machine: StreamParameters) -> int:

@@ -13,11 +13,10 @@ from stochloc.golden.stream.parameters import StreamParameters
 from stochloc.hdl.board.timing import result_delay
 from stochloc.hdl.board.top import TOP, Recorder
 from stochloc.hdl.generate import board_verilog, generate
-from stochloc.hdl.verilog import Verilog
 
 from .connector import wiring_table
-from .limits import require_plausible
-from .routing import route
+from .limits import plan_memories, require_plausible
+from .routing import Routed, route
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,17 +45,18 @@ class Bitstream:
 def build(board: BoardParameters, machine: StreamParameters, table: Table, room: Room) -> Bitstream:
     """Raises `Misfit` for a chip that the board cannot run."""
     require_plausible(board, machine, table)
-    verilog = board_verilog(board, machine, table)
-    return _bitstream(verilog, board, room, result_delay(board, machine))
+    in_logic = plan_memories(board, machine, table).in_logic
+    routed = route(board_verilog(board, machine, table), in_logic)
+    return _bitstream(routed, board, room, result_delay(board, machine))
 
 
 def build_recorder(board: BoardParameters, room: Room) -> Bitstream:
     """The bitstream that sends the samples, and holds no core."""
-    return _bitstream(generate(Recorder, TOP, board), board, room, board.seconds(2 * INSTANTS))
+    routed = route(generate(Recorder, TOP, board))
+    return _bitstream(routed, board, room, board.seconds(2 * INSTANTS))
 
 
-def _bitstream(verilog: Verilog, board: BoardParameters, room: Room, delay_s: float) -> Bitstream:
-    routed = route(verilog)
+def _bitstream(routed: Routed, board: BoardParameters, room: Room, delay_s: float) -> Bitstream:
     return Bitstream(
         bitstream=routed.bitstream,
         **routed.used,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from amaranth.hdl import Fragment, Module, Shape
 from amaranth.lib.memory import Memory
@@ -25,7 +26,16 @@ RESOURCES = {
 }
 #: Yosys builds a memory this small from logic cells.
 _FLIP_FLOP_BITS = 64
+#: One this small can be, at two cells a bit.
+_MOVABLE_BITS = 128
 _BLOCK_RAM_WORDS, _SPRAM_WORDS = 256, 1 << 14
+
+
+class MemoryPlan(NamedTuple):
+    """`in_logic` has the depth and width of each memory that is denied a block RAM."""
+
+    needs: dict[str, int]
+    in_logic: list[tuple[int, int]]
 
 
 class Misfit(Exception):
@@ -52,18 +62,25 @@ def require_plausible(board: BoardParameters, machine: StreamParameters, table: 
 
 def memory_needs(board: BoardParameters, machine: StreamParameters, table: Table) -> dict[str, int]:
     """The RAMs that the core and the board around it fill, packed as tightly as Yosys can."""
-    needs = {"sprams": 0, "block_rams": 0}
-    survey = _MemorySurvey()
+    return plan_memories(board, machine, table).needs
+
+
+def plan_memories(board: BoardParameters, machine: StreamParameters, table: Table) -> MemoryPlan:
+    """While block RAMs are short, the smallest memories go in logic cells."""
+    survey, sprams = _MemorySurvey(), 0
     for part in StreamCore(core_parameters(board, machine), table), Board(board, "core"):
         Fragment.get(part, platform=survey)
+    shapes: list[tuple[int, int]] = []
     for memory in survey.memories:
         depth, width = memory.depth, Shape.cast(memory.shape).width
         if BULK in memory.attrs:
-            needs["sprams"] += math.ceil(depth / _SPRAM_WORDS) * math.ceil(width / RAM_BITS)
+            sprams += math.ceil(depth / _SPRAM_WORDS) * math.ceil(width / RAM_BITS)
         elif depth * width > _FLIP_FLOP_BITS:
-            columns = math.ceil(depth / _BLOCK_RAM_WORDS) * width
-            needs["block_rams"] += math.ceil(columns / RAM_BITS)
-    return needs
+            shapes.append((depth, width))
+    rams = sum(math.ceil(math.ceil(d / _BLOCK_RAM_WORDS) * w / RAM_BITS) for d, w in shapes)
+    small = sorted((each for each in shapes if math.prod(each) <= _MOVABLE_BITS), key=math.prod)
+    moved = small[: max(rams - RESOURCES["block_rams"][1], 0)]
+    return MemoryPlan({"sprams": sprams, "block_rams": rams - len(moved)}, moved)
 
 
 class _MemorySurvey:

@@ -42,7 +42,9 @@ techmap -map +/mul2dsp.v -map multiplier.v -D DSP_NAME=multiplier \
 chtype -set $mul t:$__soft_mul
 techmap t:$lt t:$le t:$gt t:$ge
 setattr -set ram_style "huge" a:{BULK}
-synth_ice40 -spram -run coarse: -json netlist.json
+synth_ice40 -spram -run coarse:map_ram
+script in_logic.ys
+synth_ice40 -spram -run map_ram: -json netlist.json
 """
 # With no clock at all, nextpnr would leave the paths to and from it out of its report.
 _MULTIPLIER = """
@@ -52,6 +54,7 @@ module multiplier(input [15:0] A, input [15:0] B, output [31:0] Y);
     .B_SIGNED(B_SIGNED)) _TECHMAP_REPLACE_ (.CLK(1'b0), .A(A), .B(B), .O(Y));
 endmodule
 """
+_IN_LOGIC = 'setattr -set ram_style "logic" t:$mem_v2 r:SIZE=%d %%i r:WIDTH=%d %%i\n'
 _MULTIPLIER_NS = 20  # assumed
 _ROUTING = (
     *("--up5k", "--package", "sg48", "--json", "netlist.json", "--pcf", f"{CHIP}.pcf"),
@@ -72,11 +75,14 @@ class Routed:
         return self.folder / f"{CHIP}.bin"
 
 
-def route(verilog: Verilog) -> Routed:
-    """Place and route `verilog`, with the ports of `hdl.board.top.Board`, or raise `Misfit`."""
+def route(verilog: Verilog, in_logic: Sequence[tuple[int, int]] = ()) -> Routed:
+    """Place and route `verilog`, with the ports of `hdl.board.top.Board`, or raise `Misfit`.
+
+    Memories of the depths and widths `in_logic` get no block RAM.
+    """
     yosys = find_tool("yosys")
     files = {"design.v": verilog.text, "multiplier.v": _MULTIPLIER, "run.ys": _SYNTHESIS}
-    files |= pin_files(verilog)
+    files |= pin_files(verilog) | {"in_logic.ys": "".join(_IN_LOGIC % each for each in in_logic)}
 
     def build(folder: Path) -> None:
         for name, text in files.items():

@@ -1,5 +1,9 @@
-import numpy as np
+from dataclasses import replace
 
+import numpy as np
+import pytest
+
+from stochloc.hdl.stream import scanner
 from stochloc.hdl.stream.scanner import Scanner
 from stochloc.hdl.stream.totals import Step
 from stochloc.sim.stream.cases import random_table
@@ -11,7 +15,12 @@ LATE_CYCLES = 3
 
 @shapes
 @stalls
-def test_a_scan_takes_its_steps_in_order_and_finds_the_first_best_line(machine, stall):
+@pytest.mark.parametrize("sharing", [1, 4])
+def test_a_scan_takes_its_steps_in_order_and_finds_the_first_best_line(
+    machine, stall, sharing, monkeypatch
+):
+    machine = replace(machine, lines=machine.lines * sharing)
+    monkeypatch.setattr(scanner, "_OCTAVES", machine.lines // sharing)
     dut, rng, most = Scanner(machine), np.random.default_rng(0), machine.max_talkers
     table, sums = random_table(machine, rng), 4 ** rng.integers(6, size=(2, machine.lines)) + 3
     words, seen = table_words(table), []
@@ -58,9 +67,10 @@ def test_a_scan_takes_its_steps_in_order_and_finds_the_first_best_line(machine, 
         assert set(steps) == {Step.SCORE}
         assert list(scored) == sorted({*scored, machine.lines - 1})
         for line, score in enumerate(scores[:-1]):
+            shared = scores[line - line % sharing :][:sharing].max()
             if not scan["counts"] or score >= scores[: line + 1].max():
                 assert line in scored
-            elif 2 * max(score, 8) <= scores[: max(line - LATE_CYCLES, 0)].max(initial=0):
+            elif 2 * max(shared, 8) <= scores[: max(line - LATE_CYCLES, 0)].max(initial=0):
                 assert line not in scored
         del seen[: end + 1]
     assert not seen

@@ -68,7 +68,7 @@ def test_a_wrong_baud_rate_is_caught():
 
 
 def test_samples_dropped_behind_a_slow_uart_are_owned_up_to():
-    slow, sound = replace(BOARD, sck_cycles=4, baud_cycles=200), words(*["talkers"] * 12)
+    slow, sound = replace(BOARD, sck_cycles=4, baud_cycles=300), words(*["talkers"] * 12)
     outcome = run(sound, slow)
     lost = [decode_report(frame.packet).lost for frame in frames(outcome)]
     assert (lost[0], any(lost)) == (False, True)

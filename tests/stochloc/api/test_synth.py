@@ -73,7 +73,7 @@ def test_a_room_that_does_not_fit_gets_advice_that_works(room, design, settings,
 
 @pytest.mark.parametrize("kind", ["logic_cells", "dsps", "timing"])
 def test_a_limit_that_only_routing_finds_gets_advice_too(refused, monkeypatch, kind):
-    def route(verilog):
+    def route(verilog, in_logic):
         raise Misfit(kind, "the cause")
 
     monkeypatch.setattr(bitstream, "route", route)
