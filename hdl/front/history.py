@@ -13,7 +13,7 @@ from amaranth.utils import ceil_log2
 from stochloc.golden.front.parameters import BANDS
 
 from ..memories import Folded
-from ..parts import count, register, select
+from ..parts import count, register, select, wire
 
 
 class History(wiring.Component):
@@ -46,10 +46,10 @@ class History(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, bits, mics = Module(), ceil_log2(self._length), range(self._microphones)
         band, mic = Signal(range(BANDS)), Signal(mics)
-        now, age = Signal(bits), Signal(range(self._length + 1))
+        now, wrapped = Signal(bits), Signal()
         m.d.comb += self.last.eq((band == BANDS - 1) & (mic == mics[-1]))
-        with m.If(self.write), m.If(count(m, (band, BANDS), (mic, len(mics)))):
-            m.d.sync += [now.eq(now + 1), age.eq(age + (age != self._length))]
+        with m.If(self.write), m.If(count(m, (band, BANDS), (mic, len(mics)), (now, 1 << bits))):
+            m.d.sync += wrapped.eq(1)
 
         for number, (port, choices) in enumerate(zip(self.rings, self._choices, strict=True)):
             places = {each: place for place, each in enumerate(sorted(set(choices)))}
@@ -57,7 +57,8 @@ class History(wiring.Component):
             m.submodules[f"ring{number}"], known = ring, register(1, "known")
             newest = Cat(now, band, select([places.get(each, 0) for each in mics], mic))
             chosen = select([places[each] for each in choices], self.choice)
-            asked = Cat((now + ~port.ago)[:bits], self.band, chosen)
+            then = wire(m, now + ~port.ago, "then")  # its carry says that it is not before 0
+            asked = Cat(then[:bits], self.band, chosen)
             m.d.comb += [
                 ring.addr.eq(Mux(self.write, newest, asked)),
                 ring.write.eq(self.write & select([each in places for each in mics], mic)),
@@ -66,5 +67,5 @@ class History(wiring.Component):
                 port.recalled.eq(Mux(known, ring.read_data, 0)),
             ]
             with m.If(port.read):
-                m.d.sync += known.eq(port.ago < age)
+                m.d.sync += known.eq(wrapped | then[bits])
         return m

@@ -86,7 +86,7 @@ class Whitener(wiring.Component):
             delays.write_addr.eq(written),
             # The high-pass's input, and then its output, are the first backward errors.
             delays.write_data.eq(Mux(stage[1:] == 0, forward, backward)),
-            self.white.payload.eq(Mux(self.white.valid, forward, 0)),
+            self.white.payload.eq(forward),
         ]
         with m.If(delays.read):
             m.d.sync += written.eq(place)

@@ -15,7 +15,7 @@ from stochloc.hdl.board.top import TOP, Recorder
 from stochloc.hdl.generate import board_verilog, generate
 
 from .connector import wiring_table
-from .limits import plan_memories, require_plausible
+from .limits import Misfit, plan_memories, require_plausible
 from .routing import Routed, route
 
 
@@ -46,7 +46,12 @@ def build(board: BoardParameters, machine: StreamParameters, table: Table, room:
     """Raises `Misfit` for a chip that the board cannot run."""
     require_plausible(board, machine, table)
     in_logic = plan_memories(board, machine, table).in_logic
-    routed = route(board_verilog(board, machine, table), in_logic)
+    try:
+        routed = route(board_verilog(board, machine, table), in_logic)
+    except Misfit as misfit:
+        if in_logic and misfit.kind == "logic_cells":  # they went on what had no block RAM
+            raise Misfit("block_rams", misfit.reason) from None
+        raise
     return _bitstream(routed, board, room, result_delay(board, machine))
 
 

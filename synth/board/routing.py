@@ -18,6 +18,7 @@ from stochloc.golden.board.parameters import CLOCK_HZ
 from stochloc.hdl.memories import BULK
 from stochloc.hdl.verilog import Verilog
 
+from ..mapping.cell_views import RIPPLE_CARRY
 from .limits import RESOURCES, Misfit, require_resources
 from .pins import CHIP, pin_files
 
@@ -30,7 +31,8 @@ _RESOURCES = {
 }
 # nextpnr does not time the inside of a DSP. So, unlike `synth_ice40 -dsp`, this keeps registers
 # and adders out of them, and `_fmax_hz` can add what a bare multiplier takes. Comparisons are kept
-# off the carry chains, where each bit would take one cell to invert and another to carry.
+# off the carry chains, where each bit would take one cell to invert and another to carry. So
+# are short sums, since a chain takes a cell to enter or leave.
 _SYNTHESIS = f"""
 read_verilog design.v
 read_rtlil {CHIP}.il
@@ -44,6 +46,7 @@ techmap t:$lt t:$le t:$gt t:$ge
 setattr -set ram_style "huge" a:{BULK}
 synth_ice40 -spram -run coarse:map_ram
 script in_logic.ys
+techmap -map +/techmap.v -map carry.v t:$alu r:Y_WIDTH<=8 %i
 synth_ice40 -spram -run map_ram: -json netlist.json
 """
 # With no clock at all, nextpnr would leave the paths to and from it out of its report.
@@ -82,7 +85,8 @@ def route(verilog: Verilog, in_logic: Sequence[tuple[int, int]] = ()) -> Routed:
     """
     yosys = find_tool("yosys")
     files = {"design.v": verilog.text, "multiplier.v": _MULTIPLIER, "run.ys": _SYNTHESIS}
-    files |= pin_files(verilog) | {"in_logic.ys": "".join(_IN_LOGIC % each for each in in_logic)}
+    files |= {"carry.v": RIPPLE_CARRY, "in_logic.ys": "".join(_IN_LOGIC % s for s in in_logic)}
+    files |= pin_files(verilog)
 
     def build(folder: Path) -> None:
         for name, text in files.items():

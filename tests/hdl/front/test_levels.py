@@ -34,15 +34,18 @@ def test_each_blocks_levels_are_the_models_while_the_next_comes_in(machine, stal
             ctx.set(dut.worth.ready, 0)
             assert [1 << each["shift"] for each in worth] == rounds * block.weights.tolist()
             assert [each["quiet"] for each in worth] == rounds * block.quiet.tolist()
+            ctx.set(dut.reporting, 1)
+            ctx.set(dut.release, 1)
+            await ctx.tick()
+            ctx.set(dut.release, 0)
+            await ctx.tick().repeat(len(words) // len(KINDS) * 3 if stall else 1)
             assert plain(ctx.get(dut.verdict)) == {
                 "steady": block.steady,
                 "dead": sum(1 << mic for mic in block.dead),
                 "loudest": block.loudest.tolist(),
             }
-            ctx.set(dut.release, 1)
-            await ctx.tick()
-            ctx.set(dut.release, 0)
+            ctx.set(dut.reporting, 0)
 
     cycles = len(words) + machine.frames * (len(KINDS) * dut.cycles(machine))
-    cycles += rounds * machine.frames * dut.WORTH_CYCLES + 4
+    cycles += rounds * machine.frames * dut.WORTH_CYCLES + 5
     drive(dut, [(dut.bands, words)], [], stall=stall, cycles=cycles, beside=read_out)

@@ -9,7 +9,7 @@ from stochloc.designs.board import on_board
 from stochloc.golden.errors import InputError
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.synth.board import bitstream
-from stochloc.synth.board.limits import Misfit, memory_needs, require_plausible
+from stochloc.synth.board.limits import Misfit, memory_needs, plan_memories, require_plausible
 from tests.talking import COMPACT, SPREAD
 
 BOARD = ("synth", "--board", "icebreaker", "--design", "stream")
@@ -46,6 +46,24 @@ def test_the_recorder_needs_no_core(cli):
     assert "stochloc listen /dev/ttyUSB1 --wav" in out
 
 
+@pytest.mark.parametrize(("pdm", "moved"), [(False, 0), (True, 1)])
+def test_the_rams_hold_the_papers_room_with_some_to_spare_and_2000_cells(pdm, moved):
+    def plan(room):
+        chip, board = on_board("stream", room, pdm=pdm)
+        return plan_memories(board, chip.machine, chip.table)
+
+    paper, large = plan(PAPER_ROOM), plan(replace(PAPER_ROOM, size=(10, 8, 3)))
+    assert (paper.needs["block_rams"] <= 24, paper.in_logic) == (True, [])
+    assert (large.needs["block_rams"] <= 30, len(large.in_logic)) == (True, moved)
+
+
+def test_spread_microphones_in_a_living_room_keep_up():
+    corners = tuple((x, y, 1.4) for x in (0.1, 4.9) for y in (0.1, 6.9))
+    chip, board = on_board("stream", replace(PAPER_ROOM, size=(5, 7, 2.7), microphones=corners))
+    assert len(chip.machine.wide_pairs) == 6
+    require_plausible(board, chip.machine, chip.table)
+
+
 def test_a_compact_array_needs_no_settings():
     assert needs(COMPACT)["sprams"] == 2
 
@@ -56,7 +74,7 @@ def test_a_compact_array_needs_no_settings():
         (replace(PAPER_ROOM, size=(12, 9, 3)), "stream", {}, "block RAMs of 30"),
         (replace(PAPER_ROOM, cell=0.04), "stream", {}, "cannot keep up"),
         (PAPER_ROOM, "stream", {"sample_rate": 32_000}, "cannot keep up"),
-        (COMPACT, "stream", {"delay_steps": 64, "close_reach": 400}, "SPRAMs of 4"),
+        (COMPACT, "stream", {"delay_steps": 64, "close_reach": 500}, "SPRAMs of 4"),
         (PAPER_ROOM, "stream-stochastic", {"cycles": 64}, "cannot keep up"),
     ],
 )

@@ -34,6 +34,13 @@ def test_too_much_memory():
         route(design(body))
 
 
+def test_a_memory_can_be_denied_its_block_ram():
+    body = """reg [7:0] words [0:15]; reg [7:0] word; assign y = word;
+    always @(posedge clk) begin words[x[3:0]] <= x[15:8]; word <= words[x[7:4]]; end"""
+    used = [route(design(body), in_logic).used["block_rams"] for in_logic in ([(8, 16)], [(16, 8)])]
+    assert used == [1, 0]
+
+
 def test_a_path_that_is_too_slow_only_through_a_multiplier():
     body = """function [15:0] mix(input [15:0] v); integer i; begin
       mix = v; for (i = 0; i < 5; i = i + 1) mix = {mix[0], mix[15:1]} ^ ({mix[14:0], mix[15]} + v);
