@@ -88,17 +88,25 @@ def clock_hz(machine: StreamParameters) -> int:
 
 def frames_ahead(machine: StreamParameters) -> int:
     """How far the front end goes on while a block is searched."""
-    frames = math.ceil(_instants(machine, latency_cycles(machine)) / machine.frame_samples)
-    return min(frames, machine.segment_frames)
+    return min(math.ceil(_searching(machine) / machine.frame_samples), machine.segment_frames)
 
 
 def buffer_instants(machine: StreamParameters) -> int:
     """What the chip must hold so as never to refuse an instant. It is at least a tick."""
-    ahead = frames_ahead(machine) * machine.frame_samples
-    *at_one_end, across = (_instants(machine, work) - spread for work, spread in _rushes(machine))
-    # A search starts behind one rush. If it stalls the front end, that resumes with another.
-    stalled = max(at_one_end) + _instants(machine, search_cycles(machine)) - ahead
-    return max(max(at_one_end) + max(stalled, 0) + 1, across + 1, TICK)
+    stalled = max(_searching(machine) - frames_ahead(machine) * machine.frame_samples, 0)
+    # A front end that the search has stalled goes on with the work of a frame's end.
+    *at_one_end, across = _backlogs(machine)
+    return max(max(at_one_end) + stalled + 1, across + 1, TICK)
+
+
+def _searching(machine: StreamParameters) -> int:
+    """The instants that come between a block's last and the end of its search."""
+    return max(_backlogs(machine)[:-1]) + _instants(machine, search_cycles(machine))
+
+
+def _backlogs(machine: StreamParameters) -> list[int]:
+    """The instants that come while the front end works off each of `_rushes`."""
+    return [_instants(machine, cycles) - spread for cycles, spread in _rushes(machine)]
 
 
 def _listening_cycles(machine: StreamParameters) -> int:
