@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..jit import inlined
+from ..arrays import Floats
+from ..jit import inlined, vectorised
 
 Number: TypeAlias = Any
 
@@ -39,9 +41,22 @@ def fraction(numerator: Number, denominator: Number, bits: int, exact: bool) -> 
     return np.copysign(np.minimum(size, (1 << bits) - 1), numerator)
 
 
-def level(magnitude: Number, exact: bool) -> Number:
-    """The logarithm of a `magnitude` of 1 or more; bit-true, Mitchell's approximation."""
-    if exact:
-        return np.log2(magnitude) * (1 << LEVEL_FRACTION)
-    mantissa, exponent = np.frexp(magnitude)
-    return np.floor((exponent + 2 * mantissa - 2) * (1 << LEVEL_FRACTION))
+@vectorised
+def looked_up(table: Floats, places: Floats, offset: int) -> Floats:
+    """The entries of `table` at `places` + `offset`, rounded down and held inside it."""
+    flat, found = places.ravel(), np.empty(places.size, np.float32)
+    zero, last = np.float32(0), np.float32(len(table) - 1)
+    for n in range(len(flat)):
+        found[n] = table[np.uint32(min(max(flat[n] + np.float32(offset), zero), last))]
+    return found.reshape(places.shape)
+
+
+@vectorised
+def level(magnitudes: Floats, exact: bool) -> Floats:
+    """The logarithms of `magnitudes` of 1 or more; bit-true, Mitchell's approximation."""
+    octaves = np.empty(magnitudes.size, np.float32)
+    for n, magnitude in enumerate(magnitudes.flat):
+        mantissa, exponent = math.frexp(magnitude)
+        octaves[n] = math.log2(magnitude) if exact else exponent + 2 * mantissa - 2
+    levels: Floats = whole(octaves * np.float32(1 << LEVEL_FRACTION), exact)
+    return levels.reshape(magnitudes.shape)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..jit import vectorised
-from .arithmetic import fraction
+from ..jit import inlined, vectorised
+from .arithmetic import Number, fraction
 from .history import History
 from .parameters import BANDS, FrontParameters
 
@@ -43,16 +43,25 @@ def _correlate(
     bands: Floats, pairs: Ints, size: int, damping: int, exact: bool, coherences: Floats
 ) -> None:
     _, lags, columns = coherences.shape
+    energies = np.empty(columns, np.float32)
     for pair in range(len(pairs)):
         for column in range(columns):
             frame, band = divmod(column, BANDS)
-            a = bands[pairs[pair, 0], band, frame * size + lags // 2 :]
+            a = bands[pairs[pair, 0], band, frame * size + lags // 2 :][:size]
             second = bands[pairs[pair, 1], band, frame * size :]
-            b, energy = second[lags // 2 :], np.float32(damping)
-            for n in range(size):
-                energy += a[n] * a[n] + b[n] * b[n]
+            b = second[lags // 2 :][:size]
+            energies[column] = _dot(a, a) + _dot(b, b) + damping
             for lag in range(lags):
-                b, product = second[lags - 1 - lag :], np.float32(0)
-                for n in range(size):
-                    product += a[n] * b[n]
-                coherences[pair, lag, column] = fraction(2 * product, energy, COHERENCE_BITS, exact)
+                coherences[pair, lag, column] = _dot(a, second[lags - 1 - lag :])
+        for lag in range(lags):
+            row = coherences[pair, lag]
+            for n in range(columns):
+                row[n] = fraction(row[n] + row[n], energies[n], COHERENCE_BITS, exact)
+
+
+@inlined
+def _dot(first: Floats, second: Floats) -> Number:
+    total = np.float32(0)
+    for n in range(len(first)):
+        total += first[n] * second[n]
+    return total

@@ -69,15 +69,15 @@ def digitised(blocks: Iterable[Floats], exact: bool = False) -> Iterator[Floats]
     """
     peak = 0.0
     for block in blocks:
-        peak = max(peak, block.max(), -block.min())
+        audio = np.ascontiguousarray(block.T, float)
+        peak = max(peak, audio.max(), -audio.min())
         gain = min(max(peak, _FAINTEST_PEAK), 1) / peak if peak else 1.0
-        rows = np.empty(block.shape[::-1], np.float32)
-        _digitise(np.ascontiguousarray(block, float), gain * (1 << SAMPLE_BITS - 1), exact, rows)
-        yield rows.T
+        yield _digitise(audio.ravel(), gain * (1 << SAMPLE_BITS - 1), exact).reshape(audio.shape).T
 
 
 @vectorised
-def _digitise(audio: Floats, gain: float, exact: bool, rows: Floats) -> None:
-    for mic in range(len(rows)):
-        for n in range(len(audio)):
-            rows[mic, n] = saturated(nearest(audio[n, mic] * gain, exact), SAMPLE_BITS)
+def _digitise(audio: Floats, gain: float, exact: bool) -> Floats:
+    samples = np.empty(len(audio), np.float32)
+    for n in range(len(audio)):
+        samples[n] = saturated(nearest(audio[n] * gain, exact), SAMPLE_BITS)
+    return samples

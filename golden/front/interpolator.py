@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Floats
-from .arithmetic import nearest
+from .arithmetic import looked_up, nearest
 from .correlator import COHERENCE_BITS
 from .parameters import FrontParameters
 
@@ -34,7 +34,7 @@ class Interpolator:
         fits = self._filters @ coherences
         if self._exact:
             return _evidence(self._front, fits / (1 << COHERENCE_BITS))
-        return self._table.take((fits + (1 << COHERENCE_BITS)).astype(np.intp), mode="clip")
+        return looked_up(self._table, fits, 1 << COHERENCE_BITS)
 
 
 def kernel(front: FrontParameters, exact: bool = False) -> Floats:

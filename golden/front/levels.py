@@ -9,12 +9,13 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..jit import vectorised
-from .arithmetic import level
+from .arithmetic import level, looked_up
 from .onsets import Bands, peak
 from .parameters import BANDS, TICK, FrontParameters
 
 #: A microphone this many levels under another, 36 dB, is dead.
 DEAD_MARGIN = 48
+_WEIGHTS = np.array([1, 2, 4], np.float32)
 
 
 class Levels(NamedTuple):
@@ -27,6 +28,11 @@ class Levels(NamedTuple):
     @property
     def steady(self) -> bool:
         return bool(self.quiet.all())
+
+    @property
+    def whole(self) -> tuple[int, ...]:
+        """`loudest`, as it is reported."""
+        return tuple(map(int, self.loudest.tolist()))
 
     @property
     def dead(self) -> tuple[int, ...]:
@@ -44,7 +50,7 @@ def levels(front: FrontParameters, bands: Bands, exact: bool = False) -> Levels:
     by_frame, by_microphone = np.ones_like(peaks), np.ones(front.microphones, np.float32)
     _gather(*bands, rule.peak_above, peaks, by_frame, by_microphone)
     loudness, busy = level(by_frame, exact), busy_peaks(front)
-    weights = np.float32(1) + (peaks >= busy) + np.float32(2) * (peaks >= 2 * busy)
+    weights = looked_up(_WEIGHTS, peaks / busy, 0)
     quiet = loudness < loudness[rule.opening_frames :].min(axis=0) + rule.floor_margin
     return Levels(weights.ravel(), quiet.ravel(), level(by_microphone, exact))
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..jit import vectorised
-from .arithmetic import nearest, saturated, whole
+from ..jit import inlined, vectorised
+from .arithmetic import Number, nearest, saturated, whole
 from .parameters import GUARD_BITS, WHITE_BITS, FrontParameters
 
 REFLECTION_BITS = 5
@@ -39,7 +39,8 @@ class Whitener:
             self._last_samples = samples[:, 0].copy()
         _differences(samples, self._last_samples, white)
         _lattice(
-            white.reshape(front.microphones, -1, front.frame_samples),
+            white,
+            front.frame_samples,
             self._last_backward,
             self._agreements,
             self._leaders,
@@ -80,6 +81,7 @@ def _differences(samples: Floats, last: Floats, steps: Floats) -> None:
 @vectorised
 def _lattice(
     errors: Floats,
+    size: int,
     last_backward: Floats,
     agreements: Floats,
     leaders: Ints,
@@ -87,25 +89,34 @@ def _lattice(
     shift: int,
     exact: bool,
 ) -> None:
-    """Filter `errors` (microphones, frames, samples) in place."""
-    microphones, frames, size = errors.shape
-    stages = len(agreements)
-    backward = np.empty(stages + size, np.float32)
-    for frame in range(frames):
-        for mic in range(microphones - 1, -1, -1):  # a leader moves on after its followers
-            f = errors[mic, frame]
-            backward[stages:] = f
-            for stage in range(stages):
-                # To delay the backward error, start it one place further left.
-                b = backward[stages - 1 - stage :]
-                b[0], last_backward[stage, mic] = last_backward[stage, mic], b[size]
-                k = table[int(np.floor(agreements[stage, leaders[mic]])) >> shift] * _UNIT
-                agreed = np.float32(0)
-                for n in range(size):
-                    product = f[n] * b[n]
-                    agreed += np.float32(product > 0) - np.float32(product < 0)
-                    f[n], b[n] = (
-                        saturated(f[n] - nearest(k * b[n], exact), WHITE_BITS),
-                        saturated(b[n] - nearest(k * f[n], exact), WHITE_BITS),
-                    )
-                agreements[stage, mic] = whole((agreements[stage, mic] + agreed) / 2, exact)
+    """Filter `errors` (microphones, samples) in place, a stage at a time, and group by group."""
+    count, stages = errors.shape[1], len(agreements)
+    backward, gains = np.empty(stages + count, np.float32), np.empty((stages, count), np.float32)
+    for mic in np.argsort(leaders, kind="mergesort"):
+        f = errors[mic]
+        for n in range(count):
+            backward[stages + n] = f[n]
+        for stage in range(stages):
+            # To delay the backward error, start it one place further left.
+            b, k = backward[stages - 1 - stage :], gains[stage]
+            b[0], last_backward[stage, mic] = last_backward[stage, mic], b[count]
+            for start in range(0, count * (leaders[mic] == mic), size):
+                agreement = agreements[stage, mic]
+                k[start : start + size] = table[int(np.floor(agreement)) >> shift] * _UNIT
+                agreement += _agreement(f[start : start + size], b[start:])
+                agreements[stage, mic] = whole(agreement / 2, exact)
+            for n in range(count):
+                f[n], b[n] = (
+                    saturated(f[n] - nearest(k[n] * b[n], exact), WHITE_BITS),
+                    saturated(b[n] - nearest(k[n] * f[n], exact), WHITE_BITS),
+                )
+
+
+@inlined
+def _agreement(first: Floats, second: Floats) -> Number:
+    """The sum of the products of their signs."""
+    total = np.float32(0)
+    for n in range(len(first)):
+        product = first[n] * second[n]
+        total += np.float32(product > 0) - np.float32(product < 0)
+    return total

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..jit import vectorised
-from .arithmetic import fraction, nearest
+from .arithmetic import fraction, looked_up, nearest
 from .history import History
-from .onsets import peak
+from .onsets import PEAK_BITS, peak
 from .parameters import BANDS, FrontParameters
 
 WIDE_EVIDENCE_BITS = 3
@@ -31,53 +31,58 @@ class Coincidences:
         self._pairs = np.array(front.wide_pairs, int).reshape(-1, 2)
         self._past = front.wide_reach | _VECTOR - 1
         self._history = History(self._past)
+        self._kind = np.promote_types(np.min_scalar_type(-most_count(front) - 1), np.int16)
 
     def run(self, bands: Floats) -> Floats:
         """From whole segments of `bands` (microphones, bands, samples): (segments, pairs, lags)."""
         front = self._front
-        segments = bands.shape[2] // (front.segment_frames * front.frame_samples)
-        counts = np.zeros((segments, len(self._pairs), front.wide_lags), np.float32)
+        size, reach = front.segment_frames * front.frame_samples, front.wide_reach
+        # For each side, by how long ago the other's peak was, the longest first.
+        sums = np.zeros((2, bands.shape[2] // size, len(self._pairs), self._past + 1), self._kind)
         if len(self._pairs):
             frames = bands.reshape(-1, front.frame_samples)
             peaks = _peaks(frames, front.rule.peak_above, most_peaks(front)).reshape(bands.shape)
-            _count(self._history.extend(peaks), self._past, self._pairs, counts)
-        return counts
+            _count(self._history.extend(peaks), self._pairs, size, sums)
+        first, second = sums[..., -reach - 1 :]
+        return np.concatenate([second[..., :-1], first[..., ::-1]], axis=-1, dtype=np.float32)
 
 
 def contrast(front: FrontParameters, counts: Floats, exact: bool = False) -> Floats:
     """The evidence in `counts` (..., lags): how far each stands above the rest, compressed."""
-    counts = np.maximum(counts, 0)
-    total = counts.sum(axis=-1, keepdims=True, dtype=float) + wide_damping(front)
-    ratios = fraction(counts * (1 << ratio_shift(front)), total, RATIO_BITS, exact)
-    if exact:
-        return _compressed(front, ratios)
-    return np.asarray(contrast_table(front).take(ratios.astype(np.intp)))
+    rows = counts.reshape(-1, front.wide_lags)
+    ratios = _ratios(rows, 1 << ratio_shift(front), wide_damping(front), exact).reshape(
+        counts.shape
+    )
+    return _compressed(front, ratios) if exact else looked_up(contrast_table(front), ratios, 0)
 
 
 @vectorised
-def highest(evidence: Floats, lags: Ints, spans: Ints) -> Floats:
-    """Each line's highest `evidence` (segments, pairs, lags) within `spans` of its `lags`.
+def highest(evidence: Floats, most_span: int) -> Floats:
+    """The highest `evidence` (segments, pairs, lags) within each span of each lag.
 
-    `lags` has shape (pairs, lines), and the result (pairs, segments, lines).
+    The shape is (pairs, spans, lags, segments). A span that passes either end is left unset.
     """
-    segments, pairs, count = evidence.shape
-    found = np.empty((pairs, segments, len(spans)), np.float32)
-    within = np.zeros((spans.max() + 1, count), np.float32)
+    segments, pairs, lags = evidence.shape
+    found = np.empty((pairs, most_span + 1, lags, segments), np.float32)
     for pair in range(pairs):
         for segment in range(segments):
-            within[0] = evidence[segment, pair]
-            for span in range(1, len(within)):
-                narrower, wider = within[span - 1], within[span, 1:]
-                for n in range(count - 2):
-                    wider[n] = max(narrower[n], narrower[n + 1], narrower[n + 2])
-            for line in range(len(spans)):
-                found[pair, segment, line] = within[spans[line], lags[pair, line]]
+            found[pair, 0, :, segment] = evidence[segment, pair]
+        for span in range(1, most_span + 1):
+            before = found[pair, span - 1, span - 1 : lags - span + 1].ravel()
+            same, after = before[segments:], before[2 * segments :]
+            wider = found[pair, span, span:].ravel()
+            for n in range(len(after)):
+                wider[n] = max(before[n], same[n], after[n])
     return found
 
 
 def most_peaks(front: FrontParameters) -> int:
     """Those of a microphone, band and frame that count. Speech seldom has more."""
     return front.frame_samples // 4
+
+
+def most_count(front: FrontParameters) -> int:
+    return front.segment_frames * BANDS * most_peaks(front) * ((1 << PEAK_BITS) - 1) ** 2
 
 
 def ratio_shift(front: FrontParameters) -> int:
@@ -100,6 +105,19 @@ def _compressed(front: FrontParameters, ratios: Floats | Ints) -> Floats:
     return np.asarray(
         np.minimum(front.rule.wide_gain * np.arcsinh(ratios / knee), most), np.float32
     )
+
+
+@vectorised
+def _ratios(counts: Floats, gain: int, damping: int, exact: bool) -> Floats:
+    """Each positive count's share of its row's."""
+    ratios, zero = np.empty_like(counts), np.float32(0)
+    for index in range(len(counts)):
+        row, shares, total = counts[index], ratios[index], np.float64(damping)
+        for n in range(len(row)):
+            total += max(row[n], zero)
+        for n in range(len(row)):
+            shares[n] = fraction(max(row[n], zero) * np.float32(gain), total, RATIO_BITS, exact)
+    return ratios
 
 
 @vectorised
@@ -127,20 +145,17 @@ def _places(peaks: Ints) -> Ints:
 
 
 @vectorised
-def _count(peaks: Ints, past: int, pairs: Ints, counts: Floats) -> None:
-    """`peaks` begin with `past` samples of the block before."""
-    segments, _, lags = counts.shape
-    reach, size = lags // 2, (peaks.shape[2] - past) // segments
-    sums = np.empty(past + 1, np.int16)  # by how long ago the other's peak was, the longest first
+def _count(peaks: Ints, pairs: Ints, size: int, sums: Ints) -> None:
+    """`peaks` begin with the end of the block before, and a segment has `size` samples."""
+    _, segments, _, lags = sums.shape
     for mic, band, segment in np.ndindex(len(peaks), BANDS, segments):
-        own = peaks[mic, band, past + segment * size :][:size]
+        own = peaks[mic, band, segment * size + lags - 1 :][:size]
         places = _places(own)
         for pair, side in np.ndindex(len(pairs), 2):
             if pairs[pair, side] == mic:
-                others, sums[:] = peaks[pairs[pair, 1 - side], band, segment * size :], 0
+                others = peaks[pairs[pair, 1 - side], band, segment * size :]
+                row = sums[side, segment, pair]
                 for at in places:
                     height, before = own[at], others[at:]
-                    for n in range(len(sums)):
-                        sums[n] += height * before[n]
-                for ago in range(side, reach + 1):
-                    counts[segment, pair, reach - ago if side else reach + ago] += sums[past - ago]
+                    for n in range(lags):
+                        row[n] += height * before[n]

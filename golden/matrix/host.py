@@ -18,10 +18,12 @@ class Question(NamedTuple):
     """One block: each frame's log evidences, of shape (lines, columns).
 
     `read` takes what the chip said, as `votes`, `weights` and `fused`, and the number of talkers.
+    `levels` are as in `BlockResult`.
     """
 
     frames: Iterable[Floats]
     read: Callable[[Answer, int | None], tuple[Pick, ...]]
+    levels: tuple[int, ...] = ()
 
 
 class Host(Protocol):

@@ -56,7 +56,8 @@ class PairHost:
             chosen = self._chosen(heard)
             close, wide = self._close(history.extend(heard.bands)), self._wide(heard)
             frames = Frames.of(self.front, heard).only(chosen)
-            yield Question(self._frames(close, wide, chosen), partial(self._reader.read, frames))
+            read, levels = partial(self._reader.read, frames), heard.levels.whole
+            yield Question(self._frames(close, wide, chosen), read, levels)
 
     def _chosen(self, heard: Heard) -> Ints:
         """The columns of the front end that get a frame: all, or those with the most onsets."""
@@ -92,8 +93,12 @@ class PairHost:
         return logs.reshape(len(logs), front.frames * BANDS, *logs.shape[3:])
 
     def _wide(self, heard: Heard) -> Floats:
-        """Log evidences of shape (pairs, segments, lines), for each of a pair's N columns alike."""
-        below = highest(heard.wide, self._lags, self._spans) - heard.wide.max(axis=-1).T[..., None]
+        """Log evidences of shape (pairs, lines, segments), for each of a pair's N columns alike."""
+        pairs, spans = np.arange(len(self._lags))[:, None], self._spans
+        below = (
+            highest(heard.wide, spans.max())[pairs, spans, self._lags]
+            - heard.wide.max(axis=-1).T[:, None]
+        )
         return np.asarray(below * (self._rule.wide_step / self.machine.frame_samples))
 
     def _frames(self, close: Floats, wide: Floats, chosen: Ints) -> Iterator[Floats]:
@@ -105,7 +110,7 @@ class PairHost:
             for pair, delays in enumerate(self._delays):
                 logs[:, pair] = close[pair, column, delays]
             segment = column // BANDS // front.segment_frames
-            logs[:, len(close) : len(self.pairs)] = wide[:, segment].T[..., None]
+            logs[:, len(close) : len(self.pairs)] = wide[..., segment].T[..., None]
             yield logs.reshape(machine.lines, machine.columns)
         for _ in range(machine.frames - len(chosen)):
             yield np.full((machine.lines, machine.columns), -np.inf, np.float32)

@@ -55,7 +55,7 @@ class Chip:
         most = 0 if levels.steady else min(talkers or machine.max_talkers, machine.max_talkers)
         return Report(
             found=tuple(search(best, machine.least_chip_score, most, guess=bool(talkers))),
-            levels=tuple(map(int, levels.loudest)),
+            levels=levels.whole,
             dead=levels.dead,
             steady=levels.steady,
         )

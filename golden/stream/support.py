@@ -30,7 +30,9 @@ class Support:
         self._totals, self._margin = totals, machine.margin
         self._terms = totals, levels.weights, np.float32(machine.knee), table.priors, exact
         self._quiet = levels.weights * levels.quiet
-        mean = whole(totals[table.sampled].sum(axis=0) / (1 << machine.sample_shift), exact)
+        mean = whole(
+            totals.compress(table.sampled, axis=0).sum(axis=0) / (1 << machine.sample_shift), exact
+        )
         self._chance = mean + machine.chance
         #: Every line's score with no other talker.
         self.alone = self.scores(())

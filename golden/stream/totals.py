@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..front.arithmetic import Number
 from ..front.front_end import Heard
+from ..front.parameters import BANDS
 from ..front.sizing import Delays
 from ..front.wide_pairs import highest
 from ..jit import vectorised
@@ -17,33 +19,32 @@ class Totals:
     """A wide pair gives its highest evidence within the line's span, all through a segment."""
 
     def __init__(self, machine: StreamParameters, delays: Delays, exact: bool = False) -> None:
-        self._machine, self._spans = machine, delays.spans
+        self._machine, pairs = machine, np.arange(len(machine.wide_pairs))[:, None]
         self._close = delays.close(machine.close_pairs) + machine.close_reach
-        self._wide = delays.wide(machine.wide_pairs) + machine.wide_reach
+        places = pairs, delays.spans, delays.wide(machine.wide_pairs) + machine.wide_reach
+        shape = max(len(pairs), 1), machine.wide_span + 1, machine.wide_lags
+        self._wide = np.ravel_multi_index(places, shape)
         self._by_streams = machine.stochastic and not exact
 
     def run(self, heard: Heard) -> Floats:
         """Shape (lines, columns)."""
-        close, rows = heard.close, self._close
+        machine, close, rows = self._machine, heard.close, self._close
         if self._by_streams:
             close, rows = (
-                stream_sums(self._machine, close, rows)[None],
+                stream_sums(machine, close, rows)[None],
                 np.arange(rows.shape[1])[None],
             )
-        wide = highest(heard.wide, self._wide, self._spans).sum(axis=0)
-        return _add(close * np.float32(1 << self._machine.rule.close_shift), rows, wide)
+        wide = highest(heard.wide, machine.wide_span).reshape(-1, machine.segments)
+        by_segment: Floats = wide.take(self._wide, axis=0).sum(axis=0)
+        totals = by_segment.repeat(machine.segment_frames * BANDS, axis=1)
+        _add(close, rows, np.float32(1 << machine.rule.close_shift), totals)
+        return totals
 
 
 @vectorised
-def _add(close: Floats, rows: Ints, wide: Floats) -> Floats:
-    (segments, lines), columns = wide.shape, close.shape[2]
-    totals, width = np.empty((lines, columns), np.float32), columns // segments
-    for line in range(lines):
-        total = totals[line]
-        for segment in range(segments):
-            total[segment * width : (segment + 1) * width] = wide[segment, line]
-        for pair in range(len(close)):
-            evidence = close[pair, rows[pair, line]]
-            for column in range(columns):
-                total[column] += evidence[column]
-    return totals
+def _add(close: Floats, rows: Ints, gain: Number, totals: Floats) -> None:
+    for pair in range(len(close)):
+        for line in range(len(totals)):
+            total, evidence = totals[line], close[pair, rows[pair, line]]
+            for column in range(len(total)):
+                total[column] += gain * evidence[column]

@@ -6,13 +6,12 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from stochloc.golden.front.onsets import PEAK_BITS
-from stochloc.golden.front.parameters import BANDS, FrontParameters
+from stochloc.golden.front.parameters import FrontParameters
 from stochloc.golden.front.wide_pairs import (
     RATIO_BITS,
     WIDE_EVIDENCE_BITS,
     contrast_table,
-    most_peaks,
+    most_count,
     ratio_shift,
     wide_damping,
 )
@@ -26,12 +25,8 @@ from .peaks import Sweeper
 _PASSES = 2
 
 
-def _most_count(front: FrontParameters) -> int:
-    return front.segment_frames * BANDS * most_peaks(front) * ((1 << PEAK_BITS) - 1) ** 2
-
-
 def _counts(front: FrontParameters) -> stream.Signature:
-    return stream.Signature(range(-_most_count(front), _most_count(front) + 1))
+    return stream.Signature(range(-most_count(front), most_count(front) + 1))
 
 
 class Coincidences(wiring.Component):
@@ -122,7 +117,7 @@ class Contrast(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, front = Module(), self._front
-        width = (_most_count(front) * front.wide_lags + wide_damping(front)).bit_length()
+        width = (most_count(front) * front.wide_lags + wide_damping(front)).bit_length()
         m.submodules.divider = divider = Divider(width, RATIO_BITS)
         lag, weighing = Signal(range(front.wide_lags)), Signal()
         total, positive = register(width, "total"), positive_part(m, self.counts.payload)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,18 @@ def make_design(name: str, room: Room, settings: Mapping[str, object] | None = N
     from stochloc.golden.errors import require_known
 
     require_known(name, DESIGNS, "design")
+    settings = {**room.machine.get(DESIGNS[name], {}), **(settings or {})}
+    return _sized(name, room, settings) if settings else _by_default(name, room)
+
+
+@lru_cache(maxsize=4)
+def _by_default(name: str, room: Room) -> Design:
+    """Sizing a design costs as much as locating in ten blocks, so short clips share theirs."""
+    return _sized(name, room, {})
+
+
+def _sized(name: str, room: Room, settings: Mapping[str, object]) -> Design:
     family = DESIGNS[name]
     kind = getattr(import_module(f"{__name__}.{family}"), f"{family.title()}Design")
-    design: Design = kind(name, room, {**room.machine.get(family, {}), **(settings or {})})
+    design: Design = kind(name, room, settings)
     return design

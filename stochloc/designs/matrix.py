@@ -59,6 +59,7 @@ class MatrixDesign(Design):
         for result, question in zip(results, questions, strict=True):
             yield BlockResult(
                 picks=question.read(result.arrays, run.talkers),
+                levels=question.levels,
                 cycles=result.cycles,
                 arrays=result.arrays if run.detail else {},
             )

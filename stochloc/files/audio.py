@@ -95,10 +95,10 @@ def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recordi
         raise InputError("64-bit integers have no known full scale; give floats, int16 or int32")
     if samples.shape[1] > max(len(samples), MAX_CHANNELS):
         raise InputError(f"audio has shape {samples.shape}; transpose it to (samples, channels)")
-    scale = 2.0 ** (1 - 8 * samples.itemsize) if samples.dtype.kind == "i" else 1.0
-    step = CHUNK_SAMPLES
-    chunks = (samples[at : at + step].astype(float) * scale for at in range(0, len(samples), step))
-    return _recording(Audio("the audio", rate, samples.shape[1], chunks, len(samples)), room)
+    chunks = (samples[at : at + CHUNK_SAMPLES] for at in range(0, len(samples), CHUNK_SAMPLES))
+    scale = 2.0 ** (1 - 8 * samples.itemsize)
+    floats = (c * scale if c.dtype.kind == "i" else np.asarray(c, float) for c in chunks)
+    return _recording(Audio("the audio", rate, samples.shape[1], floats, len(samples)), room)
 
 
 def regroup(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:

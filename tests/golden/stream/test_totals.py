@@ -11,7 +11,7 @@ MACHINE = parameters_for(PAPER_ROOM, {})
 DELAYS = make_table(PAPER_ROOM, MACHINE).delays(MACHINE)
 RNG = np.random.default_rng(0)
 CLOSE = RNG.integers(1 << MACHINE.evidence_bits, size=(2, MACHINE.delays, 100))
-WIDE = RNG.integers(8, size=(5, len(MACHINE.wide_pairs), MACHINE.wide_lags))
+WIDE = RNG.integers(8, size=(MACHINE.segments, len(MACHINE.wide_pairs), MACHINE.wide_lags))
 HEARD = Heard(None, np.float32(CLOSE), np.float32(WIDE), None)
 
 
@@ -22,7 +22,7 @@ def test_a_total_is_every_pairs_evidence_at_the_lines_delay():
         lags = DELAYS.wide(MACHINE.wide_pairs)[:, line] + MACHINE.wide_reach
         near = np.abs(np.arange(MACHINE.wide_lags) - lags[:, None]) <= DELAYS.spans[line]
         close = CLOSE[[0, 1], delays, column].sum() << MACHINE.rule.close_shift
-        assert totals[line, column] == close + (WIDE[column // 20] * near).max(axis=1).sum()
+        assert totals[line, column] == close + (WIDE[column // 10] * near).max(axis=1).sum()
 
 
 def test_longer_bit_streams_come_closer_to_the_sums():
