@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from bench.common import suite_scenes
-from bench.localization.everyday import LAYOUTS
-from bench.localization.scenes import STORIES, Scenes
+from bench.localization.everyday import LAYOUTS, ring
+from bench.localization.scenes import STORIES, Scenes, room_with
 from bench.localization.visits import Visit
+from stochloc.golden.room import PAPER_ROOM
 from stochloc.golden.suites import SUITES
 
 
@@ -29,19 +30,25 @@ def counting_blocks(source: Scenes) -> dict[str, list[Visit]]:
     }
 
 
-def everyday(source: Scenes, count: int = 60) -> dict[str, list[Visit]]:
-    return {layout: source.everyday(layout, 60)[:count] for layout in LAYOUTS}
+def everyday(source: Scenes, count: int = 180) -> dict[str, list[Visit]]:
+    return {layout: source.everyday(layout, 180)[:count] for layout in LAYOUTS}
 
 
 def spread(source: Scenes) -> dict[str, list[Visit]]:
     """Two talkers for 5 s among four spread microphones, in a lively room."""
-    return {"spread, lively": source.spread(0.5, 36)}
+    return {"spread, lively": source.spread(0.5, 72)}
 
 
-def awkward(source: Scenes) -> dict[str, list[Visit]]:
-    """One talker for 5 s in the paper's room, where `everyday` seldom puts one."""
-    corners = {"by a pair": ((2.8, 0.25), (3.6, 0.6)), "by a wall": ((6.0, 1.0), (6.2, 5.4))}
-    return {name: source.within(*each, 12) for name, each in corners.items()}
+def alone(source: Scenes) -> dict[str, list[Visit]]:
+    """One talker for long enough that echoes recur, also where `everyday` seldom puts one."""
+    places = {
+        "in the open": (PAPER_ROOM, (0.8, 0.8), (5.9, 5.9)),
+        "by a pair": (PAPER_ROOM, (2.8, 0.25), (3.6, 0.6)),
+        "by a wall": (PAPER_ROOM, (6.05, 1.0), (6.2, 5.4)),
+        "under a ring": (room_with(ring(8, 0.1, (2.2, 3.0, 2.7))), (1.8, 2.6), (2.6, 3.4)),
+        "by a small ring": (room_with(ring(4, 0.032, (2.2, 3.0, 0.8))), (0.5, 4.0), (4.5, 6.5)),
+    }
+    return {name: source.within(*each, 24) for name, each in places.items()}
 
 
 def loud_fans(source: Scenes) -> dict[str, list[Visit]]:
@@ -55,7 +62,7 @@ def stories(source: Scenes) -> dict[str, list[Visit]]:
     return {
         story: [
             replace(v, people=3 if v.talkers == 1 else None)
-            for v in Visit.of(source.recordings(story, "room", 6))
+            for v in Visit.of(source.recordings(story, "room", 12))
         ]
         for story in STORIES
     }

@@ -13,7 +13,7 @@ T = TypeVar("T", bound="DataclassInstance")
 
 _FACTOR = 1.4
 #: A change must gain this share, or it may only fit the noise of the scenes.
-_WORTH_IT = 0.004
+_WORTH_IT = 0.003
 
 
 def descend(start: T, names: Iterable[str], cost: Callable[[T], float]) -> T:

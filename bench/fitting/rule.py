@@ -23,7 +23,7 @@ _WORST = 2.0
 
 
 def fit(source: Scenes) -> Rule:
-    sets = corpus.single_blocks(source) | corpus.everyday(source, 30) | corpus.spread(source)
+    sets = corpus.single_blocks(source) | corpus.everyday(source, 90) | corpus.spread(source)
 
     def cost(rule: Rule, name: str = "stream") -> float:
         errors = [np.mean([_error(visit, rule, name) for visit in each]) for each in sets.values()]

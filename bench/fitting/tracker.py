@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from bench.localization.runs import machine
 from bench.localization.scenes import Scenes
 from bench.localization.visits import Told, Visit, honesty, tracked
 from stochloc.designs.base import Run
+from stochloc.golden.arrays import Bools
+from stochloc.golden.front.lines import DIRECTION_RANGE, is_compact
 from stochloc.golden.results import BlockResult
 from stochloc.tracking import Tracker
 from stochloc.tracking.rule import TrackingRule
@@ -22,12 +25,23 @@ from .descent import descend
 _OF_FILTERS = (
     *("path_noise", "spacing_noise", "clearer", "pull", "sway", "step", "sets_off", "stops"),
     *("settling", "walking_at_first", "heed", "wary", "newcomer", "same", "apart", "speaking"),
-    *("steady", "benefit", "hushed", "starting"),
+    *("steady", "benefit", "hushed", "louder", "nearer"),
 )
-_OF_SIGMA = ("wariness", "astray", "bias", "spreads", "coarse", "radial_noise")
+_OF_SIGMA = (
+    "wariness",
+    "astray",
+    "bias",
+    "spreads",
+    "radial_noise",
+    "pull_doubt",
+    "around",
+    "bias_by_walls",
+)
 #: A track within this many metres of a talker, whom no likelier track has, is real.
-_NEAR = 0.7
-_COVERED, _SURE_AND_WRONG = 0.72, 0.01
+_NEAR, _NEAR_A_DIRECTION = 0.9, 0.6
+#: No set counts for more tracks than this.
+_MOST_ROWS = 1500
+_COVERED, _SURE_AND_WRONG = (0.65, 0.8), 0.008
 _WORST = 2.0
 
 
@@ -45,7 +59,7 @@ def fit(source: Scenes) -> TrackingRule:
         corpus.everyday(source)
         | corpus.loud_fans(source)
         | corpus.spread(source)
-        | corpus.awkward(source)
+        | corpus.alone(source)
         | corpus.stories(source)
         | corpus.counting_blocks(source)
     )
@@ -53,7 +67,7 @@ def fit(source: Scenes) -> TrackingRule:
     rule = _with_weights(_with_weights(TrackingRule(), sets), sets)
     rule = descend(rule, _OF_FILTERS, lambda rule: _error(rule, sets))
     rule = descend(_with_weights(rule, sets), ["sure"], lambda rule: _error(rule, sets))
-    return descend(rule, _OF_SIGMA, lambda rule: _dishonesty(rule, sets))
+    return descend(rule, 2 * _OF_SIGMA, lambda rule: _dishonesty(rule, sets))
 
 
 def _hear(visit: Visit) -> Heard:
@@ -89,29 +103,43 @@ def _error(rule: TrackingRule, sets: list[list[Heard]]) -> float:
 def _dishonesty(rule: TrackingRule, sets: list[list[Heard]]) -> float:
     figures = [honesty([each.visit for each in heard], _counted(rule, heard)) for heard in sets]
     covered, _, wrong, _, _ = np.transpose(figures)
-    return float(np.mean(np.abs(covered - _COVERED) + 10 * np.maximum(wrong - _SURE_AND_WRONG, 0)))
+    missed = np.abs(covered - covered.clip(*_COVERED))
+    return float(np.mean(missed + 10 * np.maximum(wrong - _SURE_AND_WRONG, 0)))
 
 
 def _with_weights(rule: TrackingRule, sets: list[list[Heard]]) -> TrackingRule:
-    """A logistic regression over every track heard in a block or the one before."""
-    rows, real = [], []
-    for visit, results, _ in (each for heard in sets for each in heard):
-        tracker = Tracker(machine(visit.room), None, rule)
-        for block, result in enumerate(results):
-            tracker.update(result)
-            taken = np.zeros(visit.talkers, bool)
-            heard = [track for track in tracker.tracks if track.silent_blocks <= 1]
-            for track in sorted(heard, key=lambda track: -track.record.support):
-                then = block - track.silent_blocks
-                near = (visit.errors(then, [track.estimate[:2]]) < _NEAR) & ~taken
-                taken |= near
-                if track.record.quiet < rule.steady:
-                    rows.append(track.record.features())
-                    real.append(near.any())
+    """A logistic regression over every track as it is heard."""
+    rows, real, say = [], [], list[float]()
+    for heard in sets:
+        for visit, results, _ in heard:
+            tracker = Tracker(machine(visit.room), None, rule)
+            for block, result in enumerate(results):
+                tracker.update(result)
+                taken = np.zeros(visit.talkers, bool)
+                recent = [
+                    t for t in tracker.tracks if not (t.silent_blocks and visit.positions.ndim > 2)
+                ]
+                for track in sorted(recent, key=lambda t: -t.record.support * 0.5**t.silent_blocks):
+                    near = _near(visit, block, (track.estimate.x, track.estimate.y)) & ~taken
+                    taken |= near
+                    if not track.silent_blocks and track.record.quiet < rule.steady:
+                        rows.append(track.features)
+                        real.append(near.any())
+        say += [min(_MOST_ROWS / (len(rows) - len(say)), 1)] * (len(rows) - len(say))
     features, signs = np.array(rows), np.where(real, 1, -1)
 
     def loss(weights: np.ndarray) -> float:
-        return float(weights @ weights / 20 - special.log_expit(signs * (features @ weights)).sum())
+        return float(weights @ weights / 20 - special.log_expit(signs * (features @ weights)) @ say)
 
     weights = optimize.minimize(loss, np.array(rule.weights)).x
     return replace(rule, weights=tuple(weights.round(2).tolist()))
+
+
+def _near(visit: Visit, block: int, place: Sequence[float]) -> Bools:
+    """The talkers that a track at `place` may be."""
+    truth, room = visit.truth(block), visit.room
+    if not is_compact(room):
+        return np.asarray(np.linalg.norm(truth[:, :2] - place, axis=1) < _NEAR)
+    rays = truth - room.centre
+    points = room.centre + DIRECTION_RANGE * rays / np.linalg.norm(rays, axis=1, keepdims=True)
+    return np.asarray(np.linalg.norm(points[:, :2] - place, axis=1) < _NEAR_A_DIRECTION)

@@ -20,6 +20,7 @@ from stochloc.golden.matrix.pair_host import PairHost
 from stochloc.golden.matrix.rule import VoteRule
 from stochloc.golden.matrix.votes import Frames, VoteReader
 from stochloc.golden.results import BlockResult
+from stochloc.golden.room import PAPER_ROOM
 from stochloc.golden.stream.parameters import StreamParameters
 
 from . import corpus
@@ -77,7 +78,7 @@ def recordings(source: Scenes) -> dict[str, list[Visit]]:
     return (
         sets
         | {name: days[name] for name in ("pairs", "ring")}
-        | {"one": source.within((0.5, 0.5), (5.9, 5.9), 10)}
+        | {"one": source.within(PAPER_ROOM, (0.5, 0.5), (5.9, 5.9), 6)}
     )
 
 

@@ -29,7 +29,7 @@ _OMNIDIRECTIONAL_SHARE = 0.66
 _MOST_REFLECTIONS = 40
 
 
-def _ring(count: int, radius: float, centre: Sequence[float]) -> Floats:
+def ring(count: int, radius: float, centre: Sequence[float]) -> Floats:
     angles = 2 * np.pi * np.arange(count) / count
     return np.asarray(centre + radius * np.c_[np.cos(angles), np.sin(angles), 0 * angles])
 
@@ -56,7 +56,7 @@ def _line(x: float, y: float, z: float, rng: Generator) -> Floats:
 
 
 def _table_ring(x: float, y: float, z: float, rng: Generator) -> Floats:
-    return _ring(8, 0.1, [x * rng.uniform(0.4, 0.6), y * rng.uniform(0.4, 0.6), 0.76])
+    return ring(8, 0.1, [x * rng.uniform(0.4, 0.6), y * rng.uniform(0.4, 0.6), 0.76])
 
 
 #: Each kind of array, from the size of the room.

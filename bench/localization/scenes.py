@@ -134,16 +134,17 @@ class Scenes:
 
         return Visit.of(self.kept(f"spread {rt60}", count, make), room)
 
-    def within(self, low: Sequence[float], high: Sequence[float], count: int) -> list[Visit]:
-        """One talker reads for 5 s in `live`, between two corners in the plan."""
+    def within(
+        self, room: Room, low: Sequence[float], high: Sequence[float], count: int
+    ) -> list[Visit]:
+        """One talker reads for 10 s at an RT60 of 0.4 s, between two corners in the plan."""
 
         def make(seed: int) -> Scene:
             rng = np.random.default_rng(seed)
-            spot = PAPER_ROOM.place(rng.uniform(low, high))
-            voice = self._voices(rng)[0][: everyday.SECONDS * SAMPLE_RATE]
-            return _finished(_heard(SUITES["live"], spot, voice), 30, rng, spot[None])
+            spot, voice = room.place(rng.uniform(low, high)), self._voices(rng)[0][: 16 * BLOCK]
+            return _finished(image(room, spot, voice, SAMPLE_RATE, 0.4), 30, rng, spot[None])
 
-        return Visit.of(self.kept(f"within {low} {high}", count, make))
+        return Visit.of(self.kept(f"within {room} {low} {high}", count, make), room)
 
     def _voices(self, rng: Generator) -> list[Floats]:
         """Three readers, each looped from a random start."""

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from stochloc.designs import BACK_ENDS, DEFAULT_DESIGN, make_design
 from stochloc.designs.base import Design, Run
 from stochloc.diagnosis.monitor import Monitor, Repair
-from stochloc.diagnosis.sounds import is_steady, is_tonal
+from stochloc.diagnosis.sounds import Tones, is_steady
 from stochloc.diagnosis.wiring import keeping
 from stochloc.eda.progress import log
 from stochloc.files.audio import Recording, array_recording, regroup, tap
@@ -97,7 +97,7 @@ def _located(recording: Recording, design: Design, run: Run, trust_wiring: bool)
     block_seconds = design.block_samples / design.sample_rate
     everyone = tuple(range(len(design.room.microphones)))
     monitor = None if trust_wiring else Monitor(design.room, design.sample_rate, recording.spares)
-    tracker, numbers = Tracker(design, run.talkers), count()
+    tracker, tones, numbers = Tracker(design, run.talkers), Tones(), count()
     # One pick more, in case a steady source takes one.
     run = replace(run, talkers=run.talkers and run.talkers + 1)
     pending: deque[tuple[float, Repair, Floats]] = deque()
@@ -131,7 +131,7 @@ def _located(recording: Recording, design: Design, run: Run, trust_wiring: bool)
         used = {"microphones": np.isin(everyone, kept)} if run.detail else {}
         for result in results:
             start, (seconds, repair, sound) = next(numbers) * block_seconds, pending.popleft()
-            talkers = _track(tracker, result, sound, repair.doubtful)
+            talkers = _track(tracker, tones, result, sound, repair)
             yield Block(
                 start=start,
                 end=start + seconds,
@@ -144,12 +144,15 @@ def _located(recording: Recording, design: Design, run: Run, trust_wiring: bool)
 
 
 def _track(
-    tracker: Tracker, result: BlockResult, sound: Floats, doubtful: bool
+    tracker: Tracker, tones: Tones, result: BlockResult, sound: Floats, repair: Repair
 ) -> tuple[Talker, ...]:
     """Track `result`, with what the host can tell from a microphone's `sound` in that block."""
-    if result.picks and is_steady(sound):
-        result = replace(result, picks=tuple(replace(pick, quiet=1.0) for pick in result.picks))
-    return tracker.update(result, doubtful=doubtful or (bool(result.picks) and is_tonal(sound)))
+    if not result.picks:
+        return tracker.update(result)
+    if repair.flattened or is_steady(sound):
+        quiet = 0.0 if repair.flattened else 1.0
+        result = replace(result, picks=tuple(replace(pick, quiet=quiet) for pick in result.picks))
+    return tracker.update(result, doubtful=tones.hears(sound) or repair.doubtful)
 
 
 def as_known(talkers: tuple[Talker, ...], room: Room) -> tuple[Talker, ...]:

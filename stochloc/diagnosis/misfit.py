@@ -16,6 +16,7 @@ from itertools import combinations
 import numpy as np
 
 from stochloc.golden.arrays import Floats, Ints
+from stochloc.golden.front.lines import is_compact
 from stochloc.golden.room import Room
 
 from .faults import Verdict
@@ -28,6 +29,8 @@ _MOST_LATE = 0.03
 _MOST_POINTS = 1500
 #: Talkers are looked for this many metres above and below the grid.
 _HEIGHTS = 1.0
+#: Within this many metres of a compact array, a place gives the delays of a wider array.
+_BESIDE = 0.25
 _STARTS = 4
 #: Before the wiring is blamed, places are sought from up to this many starts, and then this many.
 _WIDER_STARTS = (8, 64)
@@ -134,7 +137,9 @@ def _region(room: Room) -> Region:
     x, y, z = room.size
     low, high = max(room.height - _HEIGHTS, 0), min(room.height + _HEIGHTS, z)
     step = max(0.25, math.sqrt(3 * x * y / _MOST_POINTS))
-    return Region(room, (0, 0, low), (x, y, high), (step, step, (high - low) / 3))
+    return Region(
+        room, (0, 0, low), (x, y, high), (step, step, (high - low) / 3), _BESIDE * is_compact(room)
+    )
 
 
 def _least(values: Floats) -> Ints:

@@ -28,12 +28,14 @@ class Repair:
     """The microphones to keep, the sign to give each, and a sentence for each fault.
 
     None is kept where no position can be had. `doubtful` is true where it cannot be relied on.
+    Sound that is `flattened` by clipping has no quiet frames to tell speech by.
     """
 
     kept: tuple[int, ...]
     signs: tuple[int, ...] = ()
     faults: tuple[str, ...] = ()
     doubtful: bool = False
+    flattened: bool = False
 
     def apply(self, block: Floats) -> Floats:
         return block[:, self.kept] * self.signs if self.faults else block
@@ -61,8 +63,8 @@ class Monitor:
         """`block` has shape (samples, microphones). `recorded` is the same before resampling."""
         clipped, shares = clipped_share(block if recorded is None else recorded), balance(block)
         if self._glances and shares is not None and clipped <= _CLIPS:
-            moved = shares / self._usual
-            if moved.min() > 1 / _SHIFT and moved.max() < _SHIFT:
+            moved = (shares / self._usual).tolist()
+            if min(moved) > 1 / _SHIFT and max(moved) < _SHIFT:
                 self._glances -= 1
                 return self._last
         self._last, self._glances = self._examine(block, clipped), 0
@@ -100,6 +102,7 @@ class Monitor:
             signs=tuple(-1 if inverted[mic] else 1 for mic in kept),
             faults=(*lost, *doubts, *misfits, *clipping, *flipped),
             doubtful=bool(doubts or wiring.finding.verdict) or clipped > _CLIPS_BADLY,
+            flattened=clipped > _CLIPS_BADLY,
         )
 
     def _find_dead(self, levels: Loudness) -> list[int]:

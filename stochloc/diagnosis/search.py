@@ -58,10 +58,14 @@ class Arrivals:
 class Region:
     """The box from `low` to `high`, with a lattice of `points` about `step` apart.
 
-    `times` holds each point's times of arrival, in lags about their mean.
+    `times` holds each point's times of arrival, in lags about their mean. A place that is
+    `within` so many metres of a microphone explains nothing.
     """
 
-    def __init__(self, room: Room, low: ArrayLike, high: ArrayLike, step: ArrayLike) -> None:
+    def __init__(
+        self, room: Room, low: ArrayLike, high: ArrayLike, step: ArrayLike, within: float = 0
+    ) -> None:
+        self._soonest = within * LAG_RATE / room.sound_speed
         self._room, self._low, self._high = room, np.asarray(low), np.asarray(high)
         counts = np.maximum(np.round((self._high - self._low) / step), 1).astype(int)
         self._step = (self._high - self._low) / counts
@@ -96,9 +100,10 @@ class Region:
             trials = states[:, None] + steps
             trials[..., :3] = np.minimum(np.maximum(trials[..., :3], self._low), self._high)
             times = self._times(trials[..., :3])
+            allowed = times.min(axis=-1) >= self._soonest
             times = warp(times, trials[..., 3:]) if warp else times
             lag = np.rint(times[..., first] - times[..., second]).astype(int)
-            scores = table.take(rows + lag.clip(-(lags // 2), lags // 2)).sum(axis=-1)
+            scores = table.take(rows + lag.clip(-(lags // 2), lags // 2)).sum(axis=-1) * allowed
             states, steps = trials[np.arange(len(states)), scores.argmax(axis=1)], steps * _SHRINK
         return float(scores.max()) / len(rows), states[scores.max(axis=1).argmax()]
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import fft
 
 from stochloc.golden.arrays import Floats
+from stochloc.golden.jit import vectorised
 
 #: A tone or a tune has this share of its power in a fiftieth of the spectrum.
-_TONAL = 0.73
+_TONAL = 0.76
+# One slope in so many is enough. That folds the spectrum, and a tone stays a tone.
+_FOLDS = 4
 # A block's spans are long enough to hold a few pulses of a buzz.
 _SPANS, _FRAMES = 10, 5
 #: 3.75 dB.
@@ -16,23 +18,44 @@ _STEADY = 1.54
 _SILENT = 1e-3
 
 
+class Tones:
+    """Tells which blocks of a recording are tonal. Between two notes, a tune is so too."""
+
+    def __init__(self) -> None:
+        self._last = 0.0
+
+    def hears(self, block: Floats) -> bool:
+        before, self._last = self._last, _tonality(block)
+        return max(self._last, (before + self._last) / 2) > _TONAL
+
+
 def is_tonal(block: Floats) -> bool:
     """Whether most of `block` is a few lasting frequencies, which fit many delays alike."""
-    steps = np.diff(block.T.astype(np.float32)[:, : (1 << len(block).bit_length() - 1) + 1])
-    power = np.square(np.abs(fft.rfft(steps))).sum(axis=0)
-    few = len(power) // 50 + 1
-    return bool(np.partition(power, -few)[-few:].sum() > _TONAL * power.sum())
+    return _tonality(block) > _TONAL
 
 
+def _tonality(block: Floats) -> float:
+    end = 1 << len(block).bit_length() - 1
+    spectra = np.fft.rfft(block.T[:, 1 : end + 1 : _FOLDS] - block.T[:, : end - 1 : _FOLDS])
+    power, few = np.square(np.abs(spectra)).sum(axis=0), end // 100 + 1
+    return float(np.partition(power, -few)[-few:].sum() / (power.sum() + 1e-30))
+
+
+@vectorised
 def is_steady(block: Floats) -> bool:
     """Whether the spans of `block` all peak at much the same level, as speech never does.
 
     A span with a silent frame is left out, so noise that is cut off is still steady. The machines
     judge levels after whitening, which lets those of a hum wander.
     """
-    steps = np.abs(np.diff(block.T))
-    size = steps.shape[1] // (_SPANS * _FRAMES) * _SPANS * _FRAMES
-    levels = steps[:, :size].reshape(len(steps), _SPANS, _FRAMES, -1).sum(axis=(0, 3)).tolist()
-    silent = _SILENT * max(map(max, levels))
-    peaks = [max(span) for span in levels if min(span) > silent]
-    return bool(peaks) and max(peaks) < _STEADY * min(peaks)
+    size, levels = (len(block) - 1) // (_SPANS * _FRAMES), np.zeros(_SPANS * _FRAMES)
+    for channel in range(block.shape[1]):
+        samples = np.ascontiguousarray(block[:, channel])
+        for frame in range(len(levels)):
+            before, now, total = samples[frame * size :], samples[frame * size + 1 :], 0.0
+            for n in range(size):
+                total += abs(now[n] - before[n])
+            levels[frame] += total
+    spans = levels.reshape(_SPANS, _FRAMES)
+    peaks = [span.max() for span in spans if span.min() > _SILENT * levels.max()]
+    return len(peaks) > 0 and max(peaks) < _STEADY * min(peaks)

@@ -1,9 +1,9 @@
-"""What one pick says: where, how precisely, and how much like a stronger pick's echo it looks."""
+"""What one pick says: where, and how precisely."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,51 +13,51 @@ from stochloc.designs.base import Design
 from stochloc.golden.arrays import Floats
 from stochloc.golden.front.lines import DIRECTION_RANGE
 from stochloc.golden.front.pairs import CLOSE
-from stochloc.golden.results import Pick
+from stochloc.golden.results import BlockResult, Pick
 
 from .array import Array
-from .gaussian import Covariance, Gaussian
+from .gaussian import Gaussian
 from .places import Places, gives_directions
 from .rule import TrackingRule
 
-#: The spread of mouths that are anywhere from 1.1 to 1.8 m high, about the grid's height.
-_HEIGHT_SPREAD = 0.21
+#: A mouth is about this far from the grid's height: below it if seated, and above if standing.
+_HEIGHT_SPREAD = 0.26
 #: What a pick's doubt is held to, in metres, where the pairs say nothing of one axis.
 _VAGUEST = 1.0
 #: A block's best score, with no echo to speak of and in a lively room.
 _DRY, _LIVELY = 0.96, 0.82
-#: A cell's centre fits all of the cell while a path changes by no more than so many `noise`.
-_FITS = 2.0
 _CLEAR_ODDS = 2.0
-_COARSEST = 0.35
-_BESIDE = 0.7
-_SAME_PATH = 0.06
+_BY_A_WALL = 1.2
+#: A talker is this near a pair, in metres, that hears much more than microphones twice as far.
+_NEAR = 0.6
+#: Picks share a pair's bearing while the cosine between them is over this.
+_SAME_BEARING = 0.97
 _ODDS = 1e-2, 50.0
 
 
-class Observation(NamedTuple):
+@dataclass(slots=True)
+class Observation:
     """A pick as `seen`. `bias` is the error that no number of picks averages away.
 
-    `odds` are its score's, and `lead` is their share of the block's best. From 0 to 1, `beside`
-    says how near a stronger pick is, and `aligned` how far one shares its pairs' delays.
-    `wide` is the share of the array's pairs that are wide. `first` marks a machine's first block.
+    `odds` are its score's, and `lead` is their share of the block's best. `strength` is 1 for a
+    pick that is clear enough to take at its word, and less for a fainter one. `steepness` is 1
+    for a direction straight up or down, and 0 for a level one or a place.
     """
 
     pick: Pick
     seen: Gaussian
-    bias: Covariance
+    bias: Gaussian
     elevation: float | None
     odds: float
     lead: float
-    beside: float
-    aligned: float
-    wide: float
-    first: bool
+    strength: float
+    steepness: float
 
-    @property
-    def strength(self) -> float:
-        """1 for a pick that is clear enough to take at its word, and less for a fainter one."""
-        return min(self.odds / _CLEAR_ODDS, 1)
+
+class _ClosePair(NamedTuple):
+    microphones: list[int]
+    far: list[int]
+    centre: complex
 
 
 @lru_cache(maxsize=4)
@@ -90,56 +90,66 @@ class Observer:
         aside = moves @ upright
         close = (array.spacings <= CLOSE) & (not places.directions)
         pulled = (moves @ (array.paths(points) * close)[..., None])[..., 0] * design.gauges_echo
-        coarse = (np.linalg.norm(flat, axis=-1) * close * room.cell / noise).max(axis=1)
-        near = np.clip(rule.coarse * (coarse - _FITS), 0, _COARSEST)
-        grid = np.eye(2) * (places.spacing**2 / 12 + near[:, None, None] ** 2)
-        outwards = (plan - room.centre[:2])[..., None] / DIRECTION_RANGE * places.directions
+        grid = np.eye(2) * places.spacing**2 / 12
+        reach = np.linalg.norm(plan - room.centre[:2], axis=1, keepdims=True) + 1e-9
+        outwards = ((plan - room.centre[:2]) / reach)[..., None] * places.directions
         rough = grid + rule.radial_noise**2 * outwards @ outwards.mT
-        bias = grid + _HEIGHT_SPREAD**2 * aside @ aside.mT
+        clearance = np.minimum(plan, room.size[:2] - plan).min(axis=1)[:, None, None]
+        by_walls = (clearance < _BY_A_WALL) & (not places.directions)
+        echoed = np.where(by_walls, rule.bias_by_walls, rule.bias) ** 2 * noisy
+        bias = grid + _HEIGHT_SPREAD**2 * aside @ aside.mT + echoed
 
         entries = (each.reshape(-1, 4)[:, [0, 1, 3]] for each in (noisy, rough, bias))
         elevations = _elevations(design.candidates, array, np.linalg.norm(aside, axis=(1, 2)))
-        self._lines: Floats = np.column_stack([plan, pulled, elevations, *entries])
-        self._paths: Floats = array.paths(design.candidates) / (_SAME_PATH * array.spacings)
-        self._wide = float(np.mean(array.spacings > CLOSE))
+        steepness = (1 - reach / DIRECTION_RANGE) * places.directions
+        self._lines: Floats = np.column_stack([plan, pulled, elevations, steepness, *entries])
         self._width, self._depth, _ = room.size
+        self._pairs = [
+            _ClosePair(pair, far, complex(*centre[:2]))
+            for pair in np.column_stack([array.first, array.second])[close].tolist()
+            for centre in [np.array(room.microphones)[pair].mean(axis=0)]
+            if (far := np.flatnonzero(room.distances(centre) > 2 * _NEAR).tolist())
+        ]
 
-    def observe(self, picks: Sequence[Pick], first: bool = False) -> list[Observation]:
-        """`picks` come strongest first."""
-        found: list[Observation] = []
-        earlier: list[list[float]] = []
-        for pick in picks:
-            x, y, dx, dy, elevation, *entries = self._lines[pick.line].tolist()
-            noisy, rough, bias = (Covariance(*entries[at : at + 3]) for at in (0, 3, 6))
-            if (dx or dy) and picks[0].score < _DRY:
-                share = self._rule.pull * min((_DRY - picks[0].score) / (_DRY - _LIVELY), 1)
-                x = min(max(x + share * dx, 0), self._width)
-                y = min(max(y + share * dy, 0), self._depth)
-                # A room's own pull may be none at all, or twice this.
-                bias = bias.plus(Covariance(dx * dx, dx * dy, dy * dy), share**2)
+    def observe(self, result: BlockResult) -> list[Observation]:
+        """One for each pick, the strongest first."""
+        rule, found = self._rule, list[Observation]()
+        if not result.picks:
+            return found
+        pull = rule.pull * min(max(_DRY - result.picks[0].score, 0) / (_DRY - _LIVELY), 1)
+        nearby = self._nearby(result.levels)
+        for pick in result.picks:
+            x, y, dx, dy, elevation, steepness, *entries = self._lines[pick.line].tolist()
+            x = min(max(x + pull * dx, 0), self._width) if dx else x
+            y = min(max(y + pull * dy, 0), self._depth) if dy else y
             odds = min(max(pick.score / (1.001 - pick.score), _ODDS[0]), _ODDS[1])
-            nearest = min((math.hypot(x - o.seen.x, y - o.seen.y) for o in found), default=math.inf)
-            paths = self._paths[pick.line].tolist()
-            agreements = (
-                sum([1 / (1 + (a - b) ** 2) for a, b in zip(paths, other, strict=True)])
-                for other in earlier
-            )
-            found.append(
-                Observation(
-                    pick,
-                    Gaussian(x, y, rough.plus(noisy, odds ** (-2 * self._rule.clearer))),
-                    bias,
-                    None if math.isnan(elevation) else elevation,
-                    odds,
-                    odds / found[0].odds if found else 1.0,
-                    math.exp(-nearest / _BESIDE),
-                    max(agreements, default=0) / len(paths),
-                    self._wide,
-                    first,
-                )
-            )
-            earlier.append(paths)
+            noisy, rough = Gaussian(x, y, *entries[:3]), Gaussian(x, y, *entries[3:6])
+            seen, unsure = rough.plus(noisy, odds ** (-2 * rule.clearer)), pull * rule.pull_doubt
+            bias = Gaussian(x, y, *entries[6:]).stretched(unsure * dx, unsure * dy)
+            if nearby is not None:
+                seen = self._perhaps_nearer(seen, found[0].seen if found else seen, nearby)
+            elevation = None if math.isnan(elevation) else elevation
+            lead, strength = odds / found[0].odds if found else 1.0, min(odds / _CLEAR_ODDS, 1)
+            found.append(Observation(pick, seen, bias, elevation, odds, lead, strength, steepness))
         return found
+
+    def _perhaps_nearer(self, seen: Gaussian, loudest: Gaussian, pair: complex) -> Gaussian:
+        """`seen`, with a doubt towards the `pair` if it is on the `loudest` pick's bearing."""
+        ray, bearing = (complex(each.x, each.y) - pair for each in (seen, loudest))
+        if (ray * bearing.conjugate()).real <= _SAME_BEARING * abs(ray * bearing):
+            return seen
+        ray *= self._rule.nearer * max(1 - _NEAR / abs(ray), 0)
+        return seen.stretched(ray.real, ray.imag)
+
+    def _nearby(self, levels: tuple[int, ...]) -> complex | None:
+        """The middle of a close pair that the block's loudest sound seems to be beside."""
+        for (first, second), far, centre in self._pairs if levels else ():
+            if (
+                min(levels[first], levels[second])
+                >= max(levels[n] for n in far) + self._rule.louder
+            ):
+                return centre
+        return None
 
 
 def _elevations(lines: Floats, array: Array, aside: Floats) -> Floats:

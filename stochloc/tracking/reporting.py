@@ -6,10 +6,9 @@ import math
 
 import numpy as np
 
-from stochloc.golden.front.lines import DIRECTION_RANGE
 from stochloc.golden.room import Room
 
-from .gaussian import Covariance
+from .gaussian import Gaussian
 from .places import Places
 from .rule import TrackingRule
 from .talker import Mirror, Talker
@@ -34,17 +33,16 @@ class Reporter:
         self._centre, self._whole_centre = (
             room.centre[:2].tolist() for room in (self._room, whole)
         )
-        self._extent = 3 * DIRECTION_RANGE if places.directions else math.hypot(*whole.size[:2])
+        self._extent = rule.around if places.directions else math.hypot(*whole.size[:2])
 
     def talker(self, track: Track, doubtful: bool) -> Talker:
         assert track.id is not None
-        places, (x, y, _) = self._places, track.estimate
+        places, x, y = self._places, track.estimate.x, track.estimate.y
         doubt, dx, dy = self._doubt(track, doubtful), x - self._centre[0], y - self._centre[1]
         reach = math.hypot(dx, dy)
         ranged = not places.directions and len(self._room.microphones) > 2  # one pair gives a curve
         ranged &= (
-            reach < _FAR * places.array.aperture
-            or track.last.seen.covariance.radius < _RANGE_DOUBT * reach
+            reach < _FAR * places.array.aperture or track.last.seen.radius < _RANGE_DOUBT * reach
         )
         centre = self._whole_centre if ranged else self._centre
 
@@ -67,18 +65,16 @@ class Reporter:
             mirror=None if image is None else Mirror(*seen(*image.tolist())),
         )
 
-    def _doubt(self, track: Track, doubtful: bool) -> Covariance:
+    def _doubt(self, track: Track, doubtful: bool) -> Gaussian:
         """Echoes mislead every block alike, so many picks are not much surer than one."""
-        rule, last = self._rule, track.last
+        rule, last, seen, held = self._rule, track.last, track.last.seen, track.estimate
         share = (
             _GUESS
             if doubtful
             else rule.astray * max(1 - track.real, self._least_astray) ** rule.wariness
         )
-        astray = (share * self._extent) ** 2 / 2
-        doubt = last.bias.plus(Covariance(astray, 0, astray))
+        doubt = last.bias.blurred(share * self._extent / math.sqrt(2))
         # A clear pick that the track did not follow may yet be right.
-        dx, dy = last.seen.x - track.estimate.x, last.seen.y - track.estimate.y
-        doubt = doubt.plus(Covariance(dx * dx, dx * dy, dy * dy), last.strength * _OVERRULED**2)
-        doubt = doubt.plus(track.estimate.covariance, rule.spreads**2)
-        return doubt.plus(last.seen.covariance, rule.bias**2)
+        overruled = math.sqrt(last.strength) * _OVERRULED
+        doubt = doubt.stretched(overruled * (seen.x - held.x), overruled * (seen.y - held.y))
+        return doubt.plus(held, bool(track.silent_blocks)).plus(seen, rule.spreads**2)

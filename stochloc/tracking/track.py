@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import operator
+from collections.abc import Sequence
 
-from .gaussian import Covariance, Gaussian
+from .gaussian import Gaussian
 from .observations import Observation
 from .rule import TrackingRule
 
@@ -15,55 +17,45 @@ _STEADY_SLOPE = 20
 _REACH = 2.5
 _LONGEST_STAND = 12
 _FAINTEST = 0.01
-_UNIT = Covariance(1, 0, 1)
 
 
 class Record:
     """Sums over a track's picks, in which the older count for less."""
 
     def __init__(self) -> None:
-        self.support = 0.0
-        self.hits = self._misses = self._recurrence = self.heard = self._best = 0.0
-        self._lead = self._beside = self._aligned = self._wide = 0.0
-        self._quiet = self._says = 0.0
-
-    def miss(self) -> None:
-        self._misses += 1
+        self.support = self.hits = self.heard = 0.0
+        self._recurrence = self._lead = self._quiet = self._says = 0.0
 
     def add(self, seen: Observation, density: float, rule: TrackingRule) -> None:
         """`density` says how closely the track foretold the pick."""
-        odds, memory, self._wide = seen.odds, rule.memory, seen.wide
-        trust = rule.starting if seen.first else 1
-        voiced = odds * (1 - trust * seen.pick.quiet) ** rule.hushed
-        say = trust * math.sqrt(odds)
-        self.hits, self._misses = memory * self.hits + 1, memory * self._misses
-        self.heard, self.support = memory * self.heard + odds, memory * self.support + voiced
-        self._best = max(memory * self._best, voiced)
+        odds, quiet, memory = seen.odds, seen.pick.quiet, rule.memory
+        voiced, say = odds * (1 - quiet) ** rule.hushed, math.sqrt(odds)
+        self.hits, self.heard = memory * self.hits + 1, memory * self.heard + odds
+        self.support = memory * self.support + voiced
         self._recurrence = memory * self._recurrence + density * min(voiced, 1)
-        self._lead = memory * self._lead + odds * math.sqrt(seen.lead)
-        self._quiet = memory * self._quiet + say * seen.pick.quiet
-        self._says = memory * self._says + say
-        self._beside = memory * self._beside + odds * seen.beside
-        self._aligned = memory * self._aligned + odds * seen.aligned
+        self._lead = memory * self._lead + odds * seen.lead
+        self._quiet, self._says = memory * self._quiet + say * quiet, memory * self._says + say
 
     @property
     def quiet(self) -> float:
         return self._quiet / self._says
 
-    def features(self) -> tuple[float, ...]:
-        heard = self.heard
+    def features(self, last: Observation, strongest: float, beside: float) -> tuple[float, ...]:
+        """An echo is far fainter than the `strongest` track's support, and comes in its loud
+        frames. It often lies `beside` a talker or, on a compact array, at a steep angle.
+        """
+        lead = self._lead / self.heard
         return (
             1.0,
-            math.log(self.support + _FAINTEST),
-            math.log(self._best + _FAINTEST),
+            math.log(self.support / self.hits + _FAINTEST),
+            math.log(last.odds),
             math.log(self.hits),
             math.log1p(self._recurrence),
-            self._misses / (self._misses + self.hits),
-            self._lead / heard,
-            self._beside / heard,
-            self._aligned / heard,
-            self._wide,
-            self._wide * math.log1p(self._recurrence),
+            math.log(self.support / (strongest + _FAINTEST) + _FAINTEST),
+            lead,
+            self.quiet,
+            beside,
+            last.steepness * math.log(lead + _FAINTEST),
         )
 
 
@@ -79,6 +71,8 @@ class Track:
         self._walking, self._stood = rule.walking_at_first, 0
         self.id: int | None = None
         self.record, self.elevation = Record(), first.elevation
+        self.real = 0.0
+        self.features: tuple[float, ...] = ()
         self._note(first, 0)
 
     @property
@@ -101,55 +95,45 @@ class Track:
             (1 - walking) * rule.sets_off / (1 + self._stood / rule.settling),
             walking * (1 - rule.stops),
         )
-        x, y, covariance = walker if walking * rule.stops > 1 - walking else still
-        self._still = Gaussian(x, y, covariance.plus(_UNIT, rule.sway**2))
-        x, y, covariance = walker if walks_on > sets_off else still
-        self._walker = Gaussian(x, y, covariance.plus(_UNIT, rule.step**2))
+        self._still = (walker if walking * rule.stops > 1 - walking else still).blurred(rule.sway)
+        self._walker = (walker if walks_on > sets_off else still).blurred(rule.step)
         self._walking = sets_off + walks_on
 
-    def miss(self) -> None:
-        """No pick of this block was the track's."""
-        if self.silent_blocks <= BLOCKS_TO_REST:
-            self.record.miss()
-            self._judge()
+    def densities(self, observation: Observation) -> tuple[float, float] | None:
+        """Those of `observation`, for each square metre, if it is this track's as it stands and as
+        it walks; None if it is out of reach. A faint pick is seldom a step.
+        """
+        walker, seen, walking = self._walker, observation.seen, self._walking
+        reach = walker.xx + walker.yy + seen.xx + seen.yy
+        if (seen.x - walker.x) ** 2 + (seen.y - walker.y) ** 2 > _REACH**2 * reach:
+            return None
+        step = walking * observation.strength**self._rule.wary
+        return (1 - walking) * self._still.density(seen), step and step * walker.density(seen)
 
-    def claim(self, observation: Observation) -> float:
-        """The density of `observation`, for each square metre, if it is this track's."""
-        return sum(self._densities(observation))
-
-    def is_near(self, observation: Observation) -> bool:
-        """Whether `claim` is worth working out."""
-        (x, y, covariance), seen = self._walker, observation.seen
-        reach = covariance.xx + covariance.yy + seen.covariance.xx + seen.covariance.yy
-        return (seen.x - x) ** 2 + (seen.y - y) ** 2 < _REACH**2 * reach
-
-    def correct(self, observation: Observation) -> None:
-        strength = observation.strength
-        x, y, covariance = observation.seen
-        seen = Gaussian(x, y, covariance.plus(covariance, strength**-self._rule.heed - 1))
-        still, walking = self._densities(observation)
-        self._still, self._walker = self._still.given(seen), self._walker.given(seen)
+    def correct(self, observation: Observation, still: float, walking: float) -> None:
+        """Take in an `observation` that has those `densities`."""
+        seen, doubt = observation.seen, observation.strength**-self._rule.heed
+        self._still, self._walker = self._still.given(seen, doubt), self._walker.given(seen, doubt)
         self._walking = walking / (still + walking)
         self._stood = 0 if self.walks else min(self._stood + 1, _LONGEST_STAND)
         self._note(observation, still + walking)
 
-    def _densities(self, observation: Observation) -> tuple[float, float]:
-        """Standing and walking. A faint pick is seldom a step."""
-        walking, seen = self._walking, observation.seen
-        step = walking * observation.strength**self._rule.wary
-        return (1 - walking) * self._still.misfit(seen)[1], step * self._walker.misfit(seen)[1]
-
-    def _judge(self) -> None:
-        rule, record = self._rule, self.record
-        features = zip(rule.weights, record.features(), strict=True)
-        source = _logistic(sum([weight * value for weight, value in features]))
+    def judge(self, tracks: Sequence[Track]) -> None:
+        """Work out `real`, beside all the `tracks`."""
+        rule, record, place = self._rule, self.record, self.estimate
+        strongest, beside = record.support, 0.0
+        for other in tracks:
+            if other.record.support > record.support:
+                strongest = max(strongest, other.record.support)
+                beside = max(beside, other.real * math.exp(-place.distance(other.estimate)))
+        self.features = record.features(self.last, strongest, beside)
+        source = _logistic(sum(map(operator.mul, rule.weights, self.features)))
         speaks = _logistic(_STEADY_SLOPE * (rule.steady - record.quiet))
         self.real = source * max(speaks, rule.benefit**record.hits)
 
     def _note(self, observation: Observation, density: float) -> None:
         self.last, self.silent_blocks = observation, 0
         self.record.add(observation, density, self._rule)
-        self._judge()
         if observation.elevation is None or self.elevation is None:
             self.elevation = observation.elevation
         else:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from stochloc.designs.base import Design
 from stochloc.golden.results import BlockResult
 
@@ -43,7 +41,7 @@ class Tracker:
         self._spare_ids: list[int] = []
 
     def _start(self, design: Design) -> None:
-        self._design, self._first = design, True
+        self._design = design
         self._observer = observer(design, self._rule)
         self._reporter = Reporter(self._observer.places, self._whole, self._rule)
 
@@ -59,42 +57,46 @@ class Tracker:
         """The talkers of the next block, the strongest first.
 
         Those of a `doubtful` block, or of one in which the chip found a microphone dead, are
-        reported as no better than a guess.
+        reported as no better than a guess. What makes a block doubtful also makes ghosts, so it
+        has no more than one talker, unless more are asked for.
         """
         for track in self.tracks:
             track.predict()
-        self._assign(self._observer.observe(result.picks, self._first))
-        self._first = False
-        for track in self.tracks:
-            if track.silent_blocks:
-                track.miss()
+        heard = self._assign(self._observer.observe(result))
+        for track in heard:
+            track.judge(self.tracks)
         voiced = any(pick.quiet < self._rule.steady for pick in result.picks)
         chosen = self._chosen() if voiced else []
-        order = {pick: place for place, pick in enumerate(result.picks)}
-        chosen.sort(key=lambda t: (t.silent_blocks, order.get(t.last.pick, 0)))
+        if doubtful and not self._talkers:
+            del chosen[1:]
+        chosen.sort(key=lambda t: (t.silent_blocks, heard.index(t) if t in heard else 0))
         self._forget(chosen)
         for track in chosen:
             track.id = track.id or self._new_id()
         return tuple(self._reporter.talker(each, doubtful or bool(result.dead)) for each in chosen)
 
-    def _assign(self, observations: list[Observation]) -> None:
-        """The strongest pick chooses first. One that fits a track already heard adds nothing."""
-        rule = self._rule
+    def _assign(self, observations: list[Observation]) -> list[Track]:
+        """Give the tracks that are heard. The strongest pick chooses first, and one that fits a
+        track already heard adds nothing.
+        """
+        rule, heard = self._rule, []
         for observation in observations:
-            seen, owner, best = observation.seen, None, rule.newcomer
+            owner, best = None, rule.newcomer
             for track in self.tracks:
-                if not track.is_near(observation):
-                    continue
                 if not track.silent_blocks:
-                    if track.estimate.misfit(seen)[0] < rule.same**2:
+                    if track.estimate.misfit(observation.seen) < rule.same**2:
                         break
-                elif (claim := (track.real + _LEAST_CLAIM) * track.claim(observation)) > best:
-                    owner, best = track, claim
+                elif densities := track.densities(observation):
+                    claim = (track.real + _LEAST_CLAIM) * sum(densities)
+                    if claim > best:
+                        owner, best = (track, densities), claim
             else:
                 if owner:
-                    owner.correct(observation)
+                    owner[0].correct(observation, *owner[1])
                 else:
                     self.tracks.append(Track(observation, rule))
+                heard.append(owner[0] if owner else self.tracks[-1])
+        return heard
 
     def _chosen(self) -> list[Track]:
         rule = self._rule
@@ -117,7 +119,7 @@ class Tracker:
     def _crowd(self, first: Track, second: Track) -> bool:
         """A machine can hear both ends of a walker's stride."""
         reach = self._rule.apart + self._rule.step * (first.walks or second.walks)
-        return math.dist(first.estimate[:2], second.estimate[:2]) < reach
+        return first.estimate.distance(second.estimate) < reach
 
     def _forget(self, chosen: list[Track]) -> None:
         """Drop the unlikely tracks and, past the limit, those heard least and longest ago."""

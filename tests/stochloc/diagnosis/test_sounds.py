@@ -1,7 +1,7 @@
 import numpy as np
 
 from stochloc import PAPER_ROOM, locate
-from stochloc.diagnosis.sounds import is_steady, is_tonal
+from stochloc.diagnosis.sounds import Tones, is_steady, is_tonal
 from stochloc.golden.scene import image
 from tests.talking import BLOCK, RATE, talking
 
@@ -9,6 +9,12 @@ from tests.talking import BLOCK, RATE, talking
 def test_speech_is_neither_tonal_nor_steady():
     blocks = np.split(talking((2, 5), blocks=6, rt60=0.3), 6)
     assert not any(is_tonal(block) or is_steady(block) for block in blocks)
+
+
+def test_a_noisy_block_of_a_tone_is_tonal_only_after_a_clear_one():
+    rng, tone = np.random.default_rng(0), np.sin(np.arange(BLOCK) * 1.1)[:, None]
+    noisy, tones = tone + rng.normal(0, 0.45, tone.shape), Tones()
+    assert [tones.hears(block) for block in (noisy, noisy, tone, noisy)] == [0, 0, 1, 1]
 
 
 def test_a_pulsed_tone_is_never_placed_with_confidence():

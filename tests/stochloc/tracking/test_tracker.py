@@ -47,11 +47,6 @@ def test_ids_follow_the_place_not_the_order_and_outlast_a_long_silence():
     ]  # fmt: skip
 
 
-def test_a_fan_that_seemed_new_in_the_first_block_is_dropped_in_the_second():
-    blocks = follow([[(*B, 0.8, 0.0)], *[[A, (*B, 0.5, 0.9)]] * 3])
-    assert [[round(off(talker, A)) for talker in block] for block in blocks[1:]] == [[0]] * 3
-
-
 def test_asked_for_two_a_clear_pick_from_quiet_frames_comes_before_a_stray():
     [(_, second)] = follow([[A, (*B, 0.7, 0.7), (1.1, 1.1, 0.05)]], talkers=2)
     assert off(second, B) < 0.1
