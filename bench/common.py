@@ -20,7 +20,7 @@ from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene
 #: on the odd-numbered clips. Localization is reported on seeds from `REPORTING_SEED`, which no
 #: design was run on until its constants were fixed.
 TUNING_SEED = 100_000
-REPORTING_SEED = 700_000
+REPORTING_SEED = 800_000
 
 
 def bench_parser(description: str | None) -> argparse.ArgumentParser:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 class Rule:
     # An envelope moves by 2^-attack of the way up in a tick, or 2^-release of the way down.
     attack: int = 3
-    release: int = 3
+    release: int = 2
     #: A sample is a peak by what it passes this, where a steady sound's usual size is 3.
     peak_above: int = 7
 
@@ -22,7 +22,7 @@ class Rule:
     #: Added to a wide pair's mean count, so that a few chance peaks say little.
     wide_damping: float = 0.3
     #: A count's evidence grows as its logarithm from this many times the mean count.
-    wide_knee: float = 5.0
+    wide_knee: float = 7.0
     wide_gain: float = 3.5
 
     #: A band within this many levels of the block's quietest frame holds only steady sound.
@@ -33,10 +33,10 @@ class Rule:
     busy: float = 0.1
 
     #: A step of a close pair's evidence is worth 2 to this power of a wide pair's.
-    close_shift: int = 3
+    close_shift: int = 2
     #: The spread, by chance, of a close pair's evidence and of a wide pair's, in their own steps.
-    close_spread: float = 1.0
-    wide_spread: float = 0.8
+    close_spread: float = 1.4
+    wide_spread: float = 1.12
     # In spreads of a line's total: how far it must pass the mean line, and any other talker's;
     # and how much further it must go to count three times.
     chance: float = 1.5
@@ -44,4 +44,4 @@ class Rule:
     knee: float = 2.9
 
     #: In bit streams, the best total is 2 to this power times as likely as the worst.
-    stream_octaves: float = 3.5
+    stream_octaves: float = 2.5

@@ -16,7 +16,7 @@ class VoteRule:
 
     #: A vote counts as its weight, and its frame's clarity, to these powers.
     boldness: float = 1.4
-    clearer: float = 1.0
+    clearer: float = 1.4
     #: Stray votes give some line about this many usual ones.
     luck: float = 4.0
     #: A vote's doubt in a pair's path: so many metres, and a share of the pair's spacing.
@@ -30,8 +30,8 @@ class VoteRule:
     chance: float = 1.4
     #: It must also pass this many times another talker's, taken with `reach` times the doubt.
     claim: float = 2.5
-    reach: float = 1.4
+    reach: float = 1.96
     #: The share of a perfect block's votes that users see as a score of 0.5.
-    half_score: float = 0.0106
+    half_score: float = 0.0122
     #: A talker is counted from this share.
-    least: float = 0.0012
+    least: float = 0.0014

@@ -21,7 +21,7 @@ _SPOTS = (0.286, 0.722), (0.716, 0.323)
 _ABSORPTION = 0.5
 _SNR_DB = 30
 # Picks a stretch in which both are heard.
-_SEED = 2
+_SEED = 8
 
 
 def voices(rate: int) -> list[Floats]:

@@ -37,7 +37,7 @@ def wav(cli, tmp_path):
 
 
 @pytest.mark.parametrize("on", ["exact", "model"])
-@pytest.mark.parametrize(("design", "within"), [("matrix", 0.4), ("stream", 0.4), ("paper", 1e-6)])
+@pytest.mark.parametrize(("design", "within"), [("matrix", 0.3), ("stream", 0.3), ("paper", 1e-6)])
 def test_the_example_is_counted_and_placed(cli, design, within, on):
     (record,) = records(cli("locate", "--design", design, "--on", on, "--json")[1])
     found = [(talker["x"], talker["y"]) for talker in record["talkers"]]

@@ -112,7 +112,7 @@ def test_a_dead_microphone_is_flagged():
 
 
 def test_more_talkers_can_be_asked_for_than_the_chip_counts():
-    assert len(locate(scene(suite="room"), talkers=6)[0].picks) == 6
+    assert len(locate(scene(suite="live"), talkers=6)[0].picks) == 6
 
 
 def test_detail_gives_the_working():
