@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError
 from ..front.lines import priors
-from ..front.pairs import choose_pairs
+from ..front.pairs import CLOSE, choose_pairs
 from ..front.sizing import Delays, at_least, reaches, sized
 from ..room import Room
 from ..settings import parse_settings
@@ -52,8 +52,9 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
     """The smallest chip that serves `room`, but for what `settings` fix."""
     given = parse_settings(StreamParameters, settings)
     most_close = given.get("most_close_pairs", StreamParameters.most_close_pairs)
-    # Twice the fewest pairs that could join all the microphones.
-    most = 2 * (len(room.microphones) - 1)
+    # Twice the fewest pairs that could join all the microphones; a close pair saves one.
+    count = len(room.microphones)
+    most = 2 * (count - 1) - int(np.sum(room.distances(room.microphones) <= CLOSE) > count)
     pairs = choose_pairs(room, most_close, given.get("most_wide_pairs"), most)
     front, delays = sized(room, *pairs, given)
     table = {"lines": max(len(delays.spans), 2), "wide_span": int(delays.spans.max(initial=1))}

@@ -203,6 +203,7 @@ def split_blocks(recording: Recording, design: Design) -> Iterator[tuple[Floats,
         if 2 * len(block) >= size:
             enough = True
             whole = block if len(block) == size else np.resize(block, (size, block.shape[1]))
-            yield whole, len(block) / design.sample_rate
+            # Every later step works along a channel.
+            yield np.asfortranarray(whole), len(block) / design.sample_rate
     if not enough:
         raise InputError(f"{recording.name} is too short: it takes {BLOCK_SECONDS / 2} s to locate")

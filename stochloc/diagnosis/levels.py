@@ -7,6 +7,7 @@ from statistics import median
 import numpy as np
 
 from stochloc.golden.arrays import Bools, Floats
+from stochloc.golden.jit import vectorised
 from stochloc.golden.room import Room
 
 from .faults import NEIGHBOURS, gaps
@@ -97,14 +98,19 @@ class Loudness:
         return accused & (not is_tonal(self._block[:, ~accused]))
 
 
+@vectorised
 def balance(block: Floats) -> Floats | None:
     """Each channel's share of the power, from a glance. None if some may be silent or copies."""
     step = len(block) // _GLANCE + 1
-    slopes = block[2::step] - block[:-2:step]
-    products = slopes.T @ slopes
-    powers = products.diagonal()
-    alike = np.count_nonzero(products**2 >= 0.9999 * powers[:, None] * powers) > len(powers)
-    return None if alike else np.asarray(powers / powers.sum())
+    slopes = np.ascontiguousarray(block.T[:, 2::step] - block.T[:, :-2:step])
+    powers = (slopes * slopes).sum(axis=1)
+    for first in range(len(slopes)):
+        for second in range(first):
+            product = (slopes[first] * slopes[second]).sum()
+            if product**2 >= 0.9999 * powers[first] * powers[second]:
+                return None
+    shares: Floats = powers / powers.sum()
+    return shares
 
 
 def clipped_share(samples: Floats) -> float:

@@ -97,7 +97,7 @@ def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recordi
         raise InputError(f"audio has shape {samples.shape}; transpose it to (samples, channels)")
     chunks = (samples[at : at + CHUNK_SAMPLES] for at in range(0, len(samples), CHUNK_SAMPLES))
     scale = 2.0 ** (1 - 8 * samples.itemsize)
-    floats = (c * scale if c.dtype.kind == "i" else np.asarray(c, float) for c in chunks)
+    floats = (c * scale if c.dtype.kind == "i" else c.astype(float) for c in chunks)
     return _recording(Audio("the audio", rate, samples.shape[1], floats, len(samples)), room)
 
 
@@ -106,13 +106,12 @@ def regroup(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
     pending: list[Floats] = []
     held = 0
     for chunk in chunks:
-        pending.append(chunk)
-        held += len(chunk)
-        if held >= size:
-            joined = np.concatenate(pending)
-            whole, held = divmod(held, size)
-            yield from np.split(joined[: whole * size], whole)
-            pending = [joined[whole * size :]]
+        start = 0
+        for end in range(size - held, len(chunk) + 1, size):
+            yield np.concatenate([*pending, chunk[start:end]]) if pending else chunk[start:end]
+            pending, start = [], end
+        pending += [chunk[start:]] * (start < len(chunk))
+        held = (held + len(chunk)) % size
     if held:
         yield np.concatenate(pending)
 
@@ -225,7 +224,8 @@ def usual_columns(name: str, channels: int, room: Room) -> list[int]:
 
 def _recording(audio: Audio, room: Room | None) -> Recording:
     name, rate, channels = audio.name, audio.rate, audio.channels
-    columns = usual_columns(name, channels, room) if room else list(range(channels))
+    every = list(range(channels))
+    columns = usual_columns(name, channels, room) if room else every
     if room and room.channels is None and channels > len(columns):
         raise InputError(
             f"{name} has {channels} channels but the room has {len(columns)} microphones;"
@@ -237,7 +237,7 @@ def _recording(audio: Audio, room: Room | None) -> Recording:
     def checked() -> Iterator[Floats]:
         nonlocal latest
         for latest in audio.chunks:
-            selected = latest[:, columns]
+            selected = latest if columns == every else latest.take(columns, axis=1)
             if not np.isfinite(selected).all():
                 raise InputError(f"{name} holds samples that are not finite numbers")
             yield selected

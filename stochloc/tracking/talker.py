@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -36,14 +36,14 @@ class Talker:
     mirror: Mirror | None = None
 
     def as_json(self) -> dict[str, Any]:
-        def rounded(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        def rounded(record: Talker | Mirror) -> dict[str, Any]:
             return {
                 key: round(value, 3) if isinstance(value, float) else value
-                for key, value in items
+                for key, value in vars(record).items()
                 if key not in ("elevation", "mirror") or value is not None
             }
 
-        return asdict(self, dict_factory=rounded)
+        return rounded(self) | ({"mirror": rounded(self.mirror)} if self.mirror else {})
 
     def describe(self) -> str:
         """One line for a terminal."""
