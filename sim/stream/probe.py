@@ -72,19 +72,16 @@ class Probe:
         return report
 
     def _scores(self, scans: Sequence[Floats]) -> _Expected:
-        """A scan after the first may pass over any line but the last."""
+        """A later scan may pass over a line that could not lead even alone, but not the last."""
         for scan, scores in enumerate(scans):
-            for line, score in enumerate(scores):
-                shown = bool(self._lines) and self._lines[0] == line
-                if shown or scan == 0 or line == len(scores) - 1:
-                    yield (
-                        int(score),
-                        f"after the last frame, line {line}",
-                        f"its score in scan {scan}",
-                    )
-                    if not shown:
-                        raise CheckFailed(f"line {line} is not scored in its turn in scan {scan}")
+            due = (scans[0] >= np.maximum.accumulate(scores)) | (scan == 0)
+            due[-1] = True
+            for line, score in enumerate(scores.astype(int).tolist()):
+                if self._lines and self._lines[0] == line:
                     self._lines.popleft()
+                    yield score, f"after the last frame, line {line}", f"its score in scan {scan}"
+                elif due[line]:
+                    raise CheckFailed(f"line {line} is not scored in its turn in scan {scan}")
 
     async def _collect(self) -> None:
         dut = self._dut

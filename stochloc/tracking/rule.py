@@ -59,7 +59,7 @@ class TrackingRule:
     #: A track is reported from this chance of being a talker.
     sure: float = 0.24
     #: Asked for a number of talkers, the one who leads a block ranks this much above its chance.
-    speaking: float = 0.112
+    speaking: float = 0.6
 
     #: `sigma` joins this many of the last pick's spreads; this many of a usual pick's, which
     #: echoes leave however clear it is; and the share `astray` of the room's diagonal, times the
