@@ -52,12 +52,12 @@ class TrackingRule:
     )
     #: A source with more than this share of its support in the quietest frames is steady.
     steady: float = 0.6
-    #: Its chance of being a talker is then cut to this share, for each time that it was heard.
-    benefit: float = 0.25
+    #: Asked for more talkers, it still ranks by this share for each time that it was heard.
+    benefit: float = 0.6
     #: A pick supports a talker by its share from the other frames, to this power.
     hushed: float = 1.0714
     #: A track is reported from this chance of being a talker.
-    sure: float = 0.24
+    sure: float = 0.28
     #: Asked for a number of talkers, the one who leads a block ranks this much above its chance.
     speaking: float = 0.6
 

@@ -62,7 +62,8 @@ class Record:
 class Track:
     """Two Kalman filters: one for a source that stands still, and one for a walker.
 
-    `real` is the chance that it is a talker. `id` is None until it is reported.
+    `real` is the chance that it is a talker. Its `merit` is the same with the benefit of the doubt
+    on whether it is steady. `id` is None until it is reported.
     """
 
     def __init__(self, first: Observation, rule: TrackingRule) -> None:
@@ -71,7 +72,7 @@ class Track:
         self._walking, self._stood = rule.walking_at_first, 0
         self.id: int | None = None
         self.record, self.elevation = Record(), first.elevation
-        self.real = 0.0
+        self.real = self.merit = 0.0
         self.features: tuple[float, ...] = ()
         self._note(first, 0)
 
@@ -129,7 +130,7 @@ class Track:
         self.features = record.features(self.last, strongest, beside)
         source = _logistic(sum(map(operator.mul, rule.weights, self.features)))
         speaks = _logistic(_STEADY_SLOPE * (rule.steady - record.quiet))
-        self.real = source * max(speaks, rule.benefit**record.hits)
+        self.real, self.merit = source * speaks, source * max(speaks, rule.benefit**record.hits)
 
     def _note(self, observation: Observation, density: float) -> None:
         self.last, self.silent_blocks = observation, 0

@@ -103,7 +103,7 @@ class Tracker:
 
         def rank(track: Track) -> float:
             heard = 0 if track.silent_blocks else track.last.lead
-            return track.real * (_FADING**track.silent_blocks + rule.speaking * heard)
+            return track.merit * (_FADING**track.silent_blocks + rule.speaking * heard)
 
         chosen: list[Track] = []
         for track in sorted(self.tracks, key=rank, reverse=True):
