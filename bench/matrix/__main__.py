@@ -62,6 +62,7 @@ def _speed(clips: Sequence[Floats]) -> Iterator[Sequence[object]]:
     yield "`stochloc --help`", f"{min(_timed('--help') for _ in range(5)):.2f} s"
     scene = SUITES["centres"].scene(clips, 0, seconds=16 * BLOCK_SECONDS)
     for name in ("matrix", "paper"):
+        stochloc.locate(scene.audio[: scene.rate], scene.rate, design=name)  # compiles
         start = time.perf_counter()
         stochloc.locate(scene.audio, scene.rate, design=name)
         speed = 16 * BLOCK_SECONDS / (time.perf_counter() - start)

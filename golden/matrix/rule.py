@@ -18,7 +18,7 @@ class VoteRule:
     boldness: float = 1.4
     clearer: float = 1.4
     #: Stray votes give some line about this many usual ones.
-    luck: float = 4.0
+    luck: float = 5.6
     #: A vote's doubt in a pair's path: so many metres, and a share of the pair's spacing.
     least_doubt: float = 0.004
     doubt: float = 0.065
@@ -29,9 +29,9 @@ class VoteRule:
     #: A line gets only what its share has beyond this many times the mean line's.
     chance: float = 1.4
     #: It must also pass this many times another talker's, taken with `reach` times the doubt.
-    claim: float = 2.5
-    reach: float = 1.96
+    claim: float = 2.0
+    reach: float = 1.4
     #: The share of a perfect block's votes that users see as a score of 0.5.
-    half_score: float = 0.0122
+    half_score: float = 0.013
     #: A talker is counted from this share.
     least: float = 0.0014
