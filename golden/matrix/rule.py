@@ -18,7 +18,7 @@ class VoteRule:
     boldness: float = 1.4
     clearer: float = 1.4
     #: Stray votes give some line about this many usual ones.
-    luck: float = 5.6
+    luck: float = 4.0
     #: A vote's doubt in a pair's path: so many metres, and a share of the pair's spacing.
     least_doubt: float = 0.004
     doubt: float = 0.065
@@ -30,8 +30,8 @@ class VoteRule:
     chance: float = 1.4
     #: It must also pass this many times another talker's, taken with `reach` times the doubt.
     claim: float = 2.0
-    reach: float = 1.4
+    reach: float = 1.65
     #: The share of a perfect block's votes that users see as a score of 0.5.
-    half_score: float = 0.013
+    half_score: float = 0.0132
     #: A talker is counted from this share.
-    least: float = 0.0014
+    least: float = 0.0015

@@ -53,7 +53,7 @@ class TrackingRule:
     #: A source with more than this share of its support in the quietest frames is steady.
     steady: float = 0.6
     #: Asked for more talkers, it still ranks by this share for each time that it was heard.
-    benefit: float = 0.6
+    benefit: float = 0.35
     #: A pick supports a talker by its share from the other frames, to this power.
     hushed: float = 1.0714
     #: A track is reported from this chance of being a talker.
