@@ -47,6 +47,7 @@ class FrontEnd:
         self._whitener, self._onsets = Whitener(front, exact), Onsets(front, exact)
         self._correlator, self._interpolator = Correlator(front, exact), Interpolator(front, exact)
         self._coincidences = Coincidences(front)
+        self._levels: Levels | None = None
 
     def hear(self, samples: Floats | Ints) -> Heard:
         """Take a block of 16-bit `samples`, shape (block_samples, microphones)."""
@@ -54,11 +55,12 @@ class FrontEnd:
         if samples.shape != (front.block_samples, front.microphones):
             raise ValueError(f"not a block: shape {samples.shape}")  # the loops check no bounds
         bands = self._onsets.run(self._whitener.run(np.ascontiguousarray(samples.T, np.float32)))
+        self._levels = levels(front, bands, self._levels, exact)
         return Heard(
             bands=bands.samples,
             close=self._interpolator.run(self._correlator.run(bands.samples)),
             wide=contrast(front, self._coincidences.run(bands.samples), exact),
-            levels=levels(front, bands, exact),
+            levels=self._levels,
         )
 
 

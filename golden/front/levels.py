@@ -19,11 +19,15 @@ _WEIGHTS = np.array([1, 2, 4], np.float32)
 
 
 class Levels(NamedTuple):
-    """`weights` and `quiet` have shape (columns,), and `loudest` a level for each microphone."""
+    """`weights` and `quiet` have shape (columns,).
+
+    `loudest` has a level for each microphone, and `floors` one for each band.
+    """
 
     weights: Floats
     quiet: Bools
     loudest: Floats
+    floors: Floats
 
     @property
     def steady(self) -> bool:
@@ -40,10 +44,14 @@ class Levels(NamedTuple):
         return tuple(mic for mic, own in enumerate(loudest) if own + DEAD_MARGIN < max(loudest))
 
 
-def levels(front: FrontParameters, bands: Bands, exact: bool = False) -> Levels:
-    """A frame weighs 1, 2 or 4 by its peaks. It is `quiet` if it is near the block's floor.
+def levels(
+    front: FrontParameters, bands: Bands, before: Levels | None, exact: bool = False
+) -> Levels:
+    """A frame weighs 1, 2 or 4 by its peaks. It is `quiet` if it is near the floor.
 
-    Whatever is heard best when all else is quiet is a steady sound, and no talker.
+    Whatever is heard best when all else is quiet is a steady sound, and no talker. The floor is
+    the block's quietest frame. Speech may have no pause in a block, so it rises only a level from
+    the block `before`.
     """
     rule = front.rule
     peaks = np.zeros((front.frames, BANDS), np.float32)
@@ -51,8 +59,11 @@ def levels(front: FrontParameters, bands: Bands, exact: bool = False) -> Levels:
     _gather(*bands, rule.peak_above, peaks, by_frame, by_microphone)
     loudness, busy = level(by_frame, exact), busy_peaks(front)
     weights = looked_up(_WEIGHTS, peaks / busy, 0)
-    quiet = loudness < loudness[rule.opening_frames :].min(axis=0) + rule.floor_margin
-    return Levels(weights.ravel(), quiet.ravel(), level(by_microphone, exact))
+    floors = loudness[rule.opening_frames :].min(axis=0)
+    if before:
+        floors = np.maximum(np.minimum(floors, before.floors + 1), floors - rule.floor_depth)
+    quiet = loudness < floors + rule.floor_margin
+    return Levels(weights.ravel(), quiet.ravel(), level(by_microphone, exact), floors)
 
 
 def busy_peaks(front: FrontParameters) -> int:

@@ -25,8 +25,10 @@ class Rule:
     wide_knee: float = 7.0
     wide_gain: float = 3.5
 
-    #: A band within this many levels of the block's quietest frame holds only steady sound.
+    #: A band within this many levels of its floor holds only steady sound.
     floor_margin: int = 7
+    #: The floor is no more than this many levels under the block's quietest frame.
+    floor_depth: int = 4
     #: So many of a block's first frames cannot be its quietest. A recording may open in silence.
     opening_frames: int = 2
     #: The mean peak, for each sample, from which a frame weighs 2; from twice this it weighs 4.

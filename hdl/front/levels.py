@@ -77,7 +77,7 @@ class Levels(wiring.Component):
         loudest = [Signal(LEVEL_BITS, name="loudest") for _ in range(front.microphones)]
         floors = [Signal(LEVEL_BITS, name="floor", init=(1 << LEVEL_BITS) - 1) for _ in highest]
         tops = [Signal(LEVEL_BITS, name="top") for _ in highest]
-        bars = [register(LEVEL_BITS + 1, "bar") for _ in highest]
+        bars = [Signal(LEVEL_BITS + 1, name="bar", init=(2 << LEVEL_BITS) - 2) for _ in highest]
         verdict, busy = register(verdict_layout(front), "verdict"), busy_peaks(front)
         shift = (peaks[0] >= busy) + (peaks[0] >= 2 * busy)
         m.d.comb += [
@@ -114,7 +114,9 @@ class Levels(wiring.Component):
                     with m.If(step(m, frame, front.frames)):
                         m.next = "FLOORS"
             with m.State("FLOORS"), m.If(~self.reporting):
-                bar = wire(m, floors[0] + front.rule.floor_margin, "bar")
+                own = wire(m, floors[0] + front.rule.floor_margin, "own")
+                lower = wire(m, Mux(own > bars[0], bars[0] + 1, own), "lower")
+                bar = wire(m, greater(lower, own - front.rule.floor_depth).as_unsigned(), "bar")
                 m.d.sync += verdict.steady.eq((verdict.steady | (band == 0)) & (tops[0] < bar))
                 m.d.sync += [*shift_in(bars, bar), *shift_in(floors, floors[0].init)]
                 m.d.sync += shift_in(tops, tops[0])

@@ -40,6 +40,7 @@ SMALL = StreamParameters(
         wide_knee=5.0,
         wide_gain=4.0,
         floor_margin=5,
+        floor_depth=3,
         opening_frames=1,
         busy=0.15,
         close_shift=3,

@@ -44,6 +44,12 @@ def test_noise_that_opens_in_silence_is_still_quiet():
     assert FrontEnd(FRONT).hear(whole(noise(5000, 4) * gains)).levels.quiet.mean() > 0.9
 
 
+def test_the_floor_takes_four_blocks_to_follow_a_sound_that_does_not_pause():
+    front, sound = FrontEnd(FRONT), np.tile(noise(100, 4), (50, 1))
+    floors = [front.hear(whole(gain * sound)).levels.floors for gain in [100] * 2 + [1000] * 7]
+    assert np.abs(floors[-1] - floors[2:] - np.c_[[4, 3, 2, 1, 0, 0, 0]]).max() <= 1
+
+
 def test_a_hum_is_steady():
     front, hum = FrontEnd(FRONT), whole(np.tile(300 * noise(50, 4), (100, 1)))
     assert [front.hear(hum).levels.steady for _ in range(3)][-1]

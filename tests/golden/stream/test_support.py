@@ -17,7 +17,7 @@ def support(beyond, weights=(1, 1), discounts=0):
     totals = np.float32([[8, 8], [13, 13], *(np.array(beyond) + 10 + CHANCE)])
     zeros = np.zeros(len(totals), int)
     table = Table(zeros[None], zeros, zeros + discounts, np.arange(len(totals)) < 2)
-    levels = Levels(np.float32(weights), np.array([False, True]), np.zeros(0))
+    levels = Levels(np.float32(weights), np.array([False, True]), np.zeros(0), None)
     return Support(MACHINE, table, totals, levels, False)
 
 

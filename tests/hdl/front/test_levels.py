@@ -18,7 +18,10 @@ def test_each_blocks_levels_are_the_models_while_the_next_comes_in(machine, stal
     heard = zip(coded(in_turn(bands.samples, 2, 0, 1)), in_turn(levels, 2, 0, 1), strict=True)
     words = [{"sample": sample, "level": each} for sample, each in heard]
     blocks = zip(*(np.split(each, len(KINDS), axis=2) for each in bands), strict=True)
-    expected = [model.levels(machine, Bands(*map(np.ascontiguousarray, each))) for each in blocks]
+    expected, before = [], None
+    for each in blocks:
+        before = model.levels(machine, Bands(*map(np.ascontiguousarray, each)), before)
+        expected.append(before)
     rounds = 2
 
     async def read_out(ctx):

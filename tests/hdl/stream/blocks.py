@@ -15,7 +15,7 @@ def random_block(machine, rng):
     )
     wide = rng.integers(8, size=(machine.segments, len(machine.wide_pairs), machine.wide_lags))
     weights = 2 ** rng.integers(3, size=columns)
-    levels = Levels(weights.astype(np.float32), rng.random(columns) < 0.5, np.zeros(0))
+    levels = Levels(weights.astype(np.float32), rng.random(columns) < 0.5, np.zeros(0), None)
     return Heard(None, close.astype(np.float32), wide.astype(np.float32), levels)
 
 
