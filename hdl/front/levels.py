@@ -115,8 +115,9 @@ class Levels(wiring.Component):
                         m.next = "FLOORS"
             with m.State("FLOORS"), m.If(~self.reporting):
                 own = wire(m, floors[0] + front.rule.floor_margin, "own")
-                lower = wire(m, Mux(own > bars[0], bars[0] + 1, own), "lower")
-                bar = wire(m, greater(lower, own - front.rule.floor_depth).as_unsigned(), "bar")
+                risen = wire(m, bars[0] + 1, "risen")
+                lesser = wire(m, Mux(own > risen, risen, own)[: len(own)], "lesser")
+                bar = wire(m, greater(lesser, own - front.rule.floor_depth).as_unsigned(), "bar")
                 m.d.sync += verdict.steady.eq((verdict.steady | (band == 0)) & (tops[0] < bar))
                 m.d.sync += [*shift_in(bars, bar), *shift_in(floors, floors[0].init)]
                 m.d.sync += shift_in(tops, tops[0])
