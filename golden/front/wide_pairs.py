@@ -49,31 +49,18 @@ class Coincidences:
 
 def contrast(front: FrontParameters, counts: Floats, exact: bool = False) -> Floats:
     """The evidence in `counts` (..., lags): how far each stands above the rest, compressed."""
-    rows = counts.reshape(-1, front.wide_lags)
-    ratios = _ratios(rows, 1 << ratio_shift(front), wide_damping(front), exact).reshape(
-        counts.shape
-    )
+    rows, gain = counts.reshape(-1, front.wide_lags), 1 << ratio_shift(front)
+    ratios = _ratios(rows, gain, wide_damping(front), exact).reshape(counts.shape)
     return _compressed(front, ratios) if exact else looked_up(contrast_table(front), ratios, 0)
 
 
-@vectorised
-def highest(evidence: Floats, most_span: int) -> Floats:
-    """The highest `evidence` (segments, pairs, lags) within each span of each lag.
+def highest(evidence: Floats, lags: Ints, spans: Ints) -> Floats:
+    """Each line's highest of a pair's `evidence` (segments, lags), within `spans` of its `lags`.
 
-    The shape is (pairs, spans, lags, segments). A span that passes either end is left unset.
+    The shape is (lines, segments).
     """
-    segments, pairs, lags = evidence.shape
-    found = np.empty((pairs, most_span + 1, lags, segments), np.float32)
-    for pair in range(pairs):
-        for segment in range(segments):
-            found[pair, 0, :, segment] = evidence[segment, pair]
-        for span in range(1, most_span + 1):
-            before = found[pair, span - 1, span - 1 : lags - span + 1].ravel()
-            same, after = before[segments:], before[2 * segments :]
-            wider = found[pair, span, span:].ravel()
-            for n in range(len(after)):
-                wider[n] = max(before[n], same[n], after[n])
-    return found
+    within = _within(evidence, spans.max())
+    return within.reshape(-1, len(evidence)).take(spans * evidence.shape[1] + lags, axis=0)
 
 
 def most_peaks(front: FrontParameters) -> int:
@@ -105,6 +92,21 @@ def _compressed(front: FrontParameters, ratios: Floats | Ints) -> Floats:
     return np.asarray(
         np.minimum(front.rule.wide_gain * np.arcsinh(ratios / knee), most), np.float32
     )
+
+
+@vectorised
+def _within(evidence: Floats, most_span: int) -> Floats:
+    """Shape (spans, lags, segments). A span that passes either end is left unset."""
+    segments, lags = evidence.shape
+    found = np.empty((most_span + 1, lags, segments), np.float32)
+    for segment in range(segments):
+        found[0, :, segment] = evidence[segment]
+    for span in range(1, most_span + 1):
+        before = found[span - 1, span - 1 : lags - span + 1].ravel()
+        same, after, wider = before[segments:], before[2 * segments :], found[span, span:].ravel()
+        for n in range(len(after)):
+            wider[n] = max(before[n], same[n], after[n])
+    return found
 
 
 @vectorised

@@ -94,11 +94,10 @@ class PairHost:
 
     def _wide(self, heard: Heard) -> Floats:
         """Log evidences of shape (pairs, lines, segments), for each of a pair's N columns alike."""
-        pairs, spans = np.arange(len(self._lags))[:, None], self._spans
-        below = (
-            highest(heard.wide, spans.max())[pairs, spans, self._lags]
-            - heard.wide.max(axis=-1).T[:, None]
-        )
+        below = np.zeros((*self._lags.shape, self.front.segments), np.float32)
+        for pair, lags in enumerate(self._lags):
+            evidence = heard.wide[:, pair]
+            below[pair] = highest(evidence, lags, self._spans) - evidence.max(axis=1)
         return np.asarray(below * (self._rule.wide_step / self.machine.frame_samples))
 
     def _frames(self, close: Floats, wide: Floats, chosen: Ints) -> Iterator[Floats]:

@@ -19,23 +19,19 @@ class Totals:
     """A wide pair gives its highest evidence within the line's span, all through a segment."""
 
     def __init__(self, machine: StreamParameters, delays: Delays, exact: bool = False) -> None:
-        self._machine, pairs = machine, np.arange(len(machine.wide_pairs))[:, None]
+        self._machine, self._spans = machine, delays.spans
         self._close = delays.close(machine.close_pairs) + machine.close_reach
-        places = pairs, delays.spans, delays.wide(machine.wide_pairs) + machine.wide_reach
-        shape = max(len(pairs), 1), machine.wide_span + 1, machine.wide_lags
-        self._wide = np.ravel_multi_index(places, shape)
+        self._wide = delays.wide(machine.wide_pairs) + machine.wide_reach
         self._by_streams = machine.stochastic and not exact
 
     def run(self, heard: Heard) -> Floats:
         """Shape (lines, columns)."""
         machine, close, rows = self._machine, heard.close, self._close
         if self._by_streams:
-            close, rows = (
-                stream_sums(machine, close, rows)[None],
-                np.arange(rows.shape[1])[None],
-            )
-        wide = highest(heard.wide, machine.wide_span).reshape(-1, machine.segments)
-        by_segment: Floats = wide.take(self._wide, axis=0).sum(axis=0)
+            close, rows = stream_sums(machine, close, rows)[None], np.arange(rows.shape[1])[None]
+        by_segment = np.zeros((len(self._spans), machine.segments), np.float32)
+        for pair, lags in enumerate(self._wide):
+            by_segment += highest(heard.wide[:, pair], lags, self._spans)
         totals = by_segment.repeat(machine.segment_frames * BANDS, axis=1)
         _add(close, rows, np.float32(1 << machine.rule.close_shift), totals)
         return totals

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from stochloc.golden.results import BlockResult, Pick
 
 from .array import Array
 from .gaussian import Gaussian
+from .nearness import Nearness
 from .places import Places, gives_directions
 from .rule import TrackingRule
 
@@ -27,11 +27,8 @@ _VAGUEST = 1.0
 #: A block's best score, with no echo to speak of and in a lively room.
 _DRY, _LIVELY = 0.96, 0.82
 _CLEAR_ODDS = 2.0
+#: A pick this near a wall, in metres, may have been pushed from it.
 _BY_A_WALL = 1.2
-#: A talker is this near a pair, in metres, that hears much more than microphones twice as far.
-_NEAR = 0.6
-#: Picks share a pair's bearing while the cosine between them is over this.
-_SAME_BEARING = 0.97
 _ODDS = 1e-2, 50.0
 
 
@@ -52,12 +49,6 @@ class Observation:
     lead: float
     strength: float
     steepness: float
-
-
-class _ClosePair(NamedTuple):
-    microphones: list[int]
-    far: list[int]
-    centre: complex
 
 
 @lru_cache(maxsize=4)
@@ -104,12 +95,7 @@ class Observer:
         steepness = (1 - reach / DIRECTION_RANGE) * places.directions
         self._lines: Floats = np.column_stack([plan, pulled, elevations, steepness, *entries])
         self._width, self._depth, _ = room.size
-        self._pairs = [
-            _ClosePair(pair, far, complex(*centre[:2]))
-            for pair in np.column_stack([array.first, array.second])[close].tolist()
-            for centre in [np.array(room.microphones)[pair].mean(axis=0)]
-            if (far := np.flatnonzero(room.distances(centre) > 2 * _NEAR).tolist())
-        ]
+        self._nearness = Nearness(array, close, rule)
 
     def observe(self, result: BlockResult) -> list[Observation]:
         """One for each pick, the strongest first."""
@@ -117,7 +103,7 @@ class Observer:
         if not result.picks:
             return found
         pull = rule.pull * min(max(_DRY - result.picks[0].score, 0) / (_DRY - _LIVELY), 1)
-        nearby = self._nearby(result.levels)
+        nearby = self._nearness.pair(result.levels)
         for pick in result.picks:
             x, y, dx, dy, elevation, steepness, *entries = self._lines[pick.line].tolist()
             x = min(max(x + pull * dx, 0), self._width) if dx else x
@@ -127,29 +113,11 @@ class Observer:
             seen, unsure = rough.plus(noisy, odds ** (-2 * rule.clearer)), pull * rule.pull_doubt
             bias = Gaussian(x, y, *entries[6:]).stretched(unsure * dx, unsure * dy)
             if nearby is not None:
-                seen = self._perhaps_nearer(seen, found[0].seen if found else seen, nearby)
+                seen = self._nearness.doubted(seen, found[0].seen if found else seen, nearby)
             elevation = None if math.isnan(elevation) else elevation
             lead, strength = odds / found[0].odds if found else 1.0, min(odds / _CLEAR_ODDS, 1)
             found.append(Observation(pick, seen, bias, elevation, odds, lead, strength, steepness))
         return found
-
-    def _perhaps_nearer(self, seen: Gaussian, loudest: Gaussian, pair: complex) -> Gaussian:
-        """`seen`, with a doubt towards the `pair` if it is on the `loudest` pick's bearing."""
-        ray, bearing = (complex(each.x, each.y) - pair for each in (seen, loudest))
-        if (ray * bearing.conjugate()).real <= _SAME_BEARING * abs(ray * bearing):
-            return seen
-        ray *= self._rule.nearer * max(1 - _NEAR / abs(ray), 0)
-        return seen.stretched(ray.real, ray.imag)
-
-    def _nearby(self, levels: tuple[int, ...]) -> complex | None:
-        """The middle of a close pair that the block's loudest sound seems to be beside."""
-        for (first, second), far, centre in self._pairs if levels else ():
-            if (
-                min(levels[first], levels[second])
-                >= max(levels[n] for n in far) + self._rule.louder
-            ):
-                return centre
-        return None
 
 
 def _elevations(lines: Floats, array: Array, aside: Floats) -> Floats:

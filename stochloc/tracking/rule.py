@@ -18,8 +18,8 @@ class TrackingRule:
     pull: float = 0.07
     #: A room's own pull differs from that by this many times as much.
     pull_doubt: float = 0.7143
-    #: Near a close pair no cell's centre may fit, and a pick can land far out on that bearing.
-    #: If a pair is so many levels louder than the rest, the doubt grows by this share of the way.
+    #: If a pair is so many levels louder than the rest, picks get this share of the way to it
+    #: as a doubt.
     louder: float = 7.0
     nearer: float = 0.6
 
@@ -58,7 +58,7 @@ class TrackingRule:
     hushed: float = 1.0714
     #: A track is reported from this chance of being a talker.
     sure: float = 0.28
-    #: Asked for a number of talkers, the one who leads a block ranks this much above its chance.
+    #: Asked for a number of talkers, the one who leads a block ranks higher by this share.
     speaking: float = 0.6
 
     #: `sigma` joins this many of the last pick's spreads; this many of a usual pick's, which

@@ -26,5 +26,6 @@ def test_peaks_meet_across_the_join_of_two_blocks_and_opposite_signs_count_again
 
 
 def test_a_line_gets_the_highest_evidence_within_its_span():
-    evidence = np.float32([[[5, 0, 1, 2, 0, 7]]])
-    assert highest(evidence, 2)[0, [0, 1, 2, 1], [2, 2, 2, 4], 0].tolist() == [1, 2, 5, 7]
+    evidence = np.float32([[5, 0, 1, 2, 0, 7]])
+    found = highest(evidence, np.array([2, 2, 2, 4]), np.array([0, 1, 2, 1]))
+    assert found.ravel().tolist() == [1, 2, 5, 7]

@@ -14,7 +14,7 @@ SQUARE = tuple((2 + x, 2 + y, 1.0) for x in (-0.03, 0.03) for y in (-0.03, 0.03)
 def test_the_papers_room_has_two_close_pairs_that_share_their_filters():
     machine = parameters_for(PAPER_ROOM, {})
     assert machine.close_pairs == ((0, 1), (2, 3))
-    assert len(machine.wide_pairs) == 4
+    assert len(machine.wide_pairs) == 3
     assert machine.leaders == (0, 0, 2, 2)
     assert machine.block_samples == 5000
 

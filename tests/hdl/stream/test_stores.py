@@ -31,5 +31,5 @@ def test_the_wide_store_answers_with_the_highest_evidence_in_each_span(machine, 
     sends = [(dut.evidence, in_turn(wide, 0, 1, 2)), (dut.lines, table_words(table), dut.full)]
     [found] = drive(dut, sends, [(dut.answers, answers)], stall=stall, cycles=cycles)
     lags = table.delays(machine).wide(machine.wide_pairs) + machine.wide_reach
-    expected = highest(wide, machine.wide_span)[np.arange(len(lags))[:, None], table.spans, lags]
-    assert np.ravel(found).tolist() == in_turn(expected.sum(axis=0), 0, 1)
+    expected = sum(highest(wide[:, pair], each, table.spans) for pair, each in enumerate(lags))
+    assert np.ravel(found).tolist() == in_turn(expected, 0, 1)
