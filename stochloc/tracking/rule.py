@@ -50,8 +50,10 @@ class TrackingRule:
         *(2.68, 0.89, 0.37, -0.09, 0.64),
         *(0.74, -1.02, 2.29, -2.76, 2.09),
     )
-    #: A source with more than this share of its support in the quietest frames is steady.
+    #: A pick with more than this share of its support in the quietest frames is steady. The mean
+    #: of many picks strays less, so a track's bar falls towards the second.
     steady: float = 0.6
+    steady_at_length: float = 0.4
     #: Asked for more talkers, it still ranks by this share for each time that it was heard.
     benefit: float = 0.35
     #: A pick supports a talker by its share from the other frames, to this power.

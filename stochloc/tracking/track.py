@@ -13,6 +13,7 @@ from .rule import TrackingRule
 #: A talker who has been silent for this many blocks is remembered as they were.
 BLOCKS_TO_REST = 3
 _STEADY_SLOPE = 20
+_TRUSTED_ODDS = 8.0
 #: A pick beyond this many spreads of a walker is never a track's.
 _REACH = 2.5
 _LONGEST_STAND = 12
@@ -129,7 +130,11 @@ class Track:
                 beside = max(beside, other.real * math.exp(-place.distance(other.estimate)))
         self.features = record.features(self.last, strongest, beside)
         source = _logistic(sum(map(operator.mul, rule.weights, self.features)))
-        speaks = _logistic(_STEADY_SLOPE * (rule.steady - record.quiet))
+        bar = rule.steady_at_length + (rule.steady - rule.steady_at_length) / record.hits
+        # A talker in line with a fan shares its track, so a clear pick speaks for itself.
+        trust = self.last.odds / (self.last.odds + _TRUSTED_ODDS)
+        quiet = record.quiet + trust * min(self.last.pick.quiet - record.quiet, 0)
+        speaks = _logistic(_STEADY_SLOPE * (bar - quiet))
         self.real, self.merit = source * speaks, source * max(speaks, rule.benefit**record.hits)
 
     def _note(self, observation: Observation, density: float) -> None:

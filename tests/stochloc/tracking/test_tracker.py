@@ -55,7 +55,7 @@ def test_asked_for_two_a_clear_pick_from_quiet_frames_comes_before_a_stray():
 def test_in_a_lively_room_a_far_talker_is_put_further_out_with_a_wider_sigma():
     [[dry]], [[lively]] = (follow([[(5.5, 3.1)]], score=score) for score in (CLEAR, 0.8))
     assert 0.15 < lively.x - dry.x < 0.8
-    assert lively.sigma > dry.sigma + 0.1
+    assert lively.sigma > 1.25 * dry.sigma
 
 
 def test_one_clear_word_keeps_its_id():
@@ -147,6 +147,16 @@ def test_a_steady_source_gets_no_id_however_strong():
     assert {(talker.id, off(talker, A) < 0.3) for block in blocks for talker in block} == {
         (1, True)
     }
+
+
+def test_a_faint_source_that_is_mostly_half_quiet_is_steady():
+    blocks = follow([[A, (*B, 0.4, quiet)] for quiet in [0.8, 0.4, 0.5, 0.3, 0.6, 0.5] * 2])
+    assert {talker.id for block in blocks for talker in block} == {1}
+
+
+def test_a_talker_in_line_with_a_fan_is_heard_on_its_track():
+    blocks = follow([[(*A, 0.98, quiet)] for quiet in [0.9, 0.9, 0.9, 0.2, 0.9, 0.2]])
+    assert [len(block) for block in blocks] == [0, 0, 0, 1, 0, 1]
 
 
 def test_faint_picks_at_one_place_outweigh_a_stronger_stray():
