@@ -12,7 +12,7 @@ from stochloc.golden.front.onsets import PEAK_BITS
 from stochloc.golden.front.parameters import BANDS, FrontParameters
 
 from ..memories import SinglePort
-from ..parts import count, greater, register, shift_in, step, taken, wire
+from ..parts import count, greater, positive_part, register, shift_in, step, taken, wire
 from .onsets import BAND_SAMPLES, LEVEL_BITS, peak_size
 
 #: A weight is 2 to the power of a number this wide.
@@ -77,7 +77,7 @@ class Levels(wiring.Component):
         loudest = [Signal(LEVEL_BITS, name="loudest") for _ in range(front.microphones)]
         floors = [Signal(LEVEL_BITS, name="floor", init=(1 << LEVEL_BITS) - 1) for _ in highest]
         tops = [Signal(LEVEL_BITS, name="top") for _ in highest]
-        bars = [Signal(LEVEL_BITS + 1, name="bar", init=(2 << LEVEL_BITS) - 2) for _ in highest]
+        bars = [Signal(LEVEL_BITS + 1, name="bar", init=(2 << LEVEL_BITS) - 1) for _ in highest]
         verdict, busy = register(verdict_layout(front), "verdict"), busy_peaks(front)
         shift = (peaks[0] >= busy) + (peaks[0] >= 2 * busy)
         m.d.comb += [
@@ -114,10 +114,11 @@ class Levels(wiring.Component):
                     with m.If(step(m, frame, front.frames)):
                         m.next = "FLOORS"
             with m.State("FLOORS"), m.If(~self.reporting):
-                own = wire(m, floors[0] + front.rule.floor_margin, "own")
-                risen = wire(m, bars[0] + 1, "risen")
-                lesser = wire(m, Mux(own > risen, risen, own)[: len(own)], "lesser")
-                bar = wire(m, greater(lesser, own - front.rule.floor_depth).as_unsigned(), "bar")
+                # The floor lags by all but one level of its rise, up to `floor_depth`.
+                margin, depth = front.rule.floor_margin, front.rule.floor_depth
+                rise = positive_part(m, floors[0] - bars[0] + (margin - 1))
+                lag = Mux(rise > depth, depth, rise)[: depth.bit_length()]
+                bar = wire(m, floors[0] + (margin - lag)[: margin.bit_length()], "bar")
                 m.d.sync += verdict.steady.eq((verdict.steady | (band == 0)) & (tops[0] < bar))
                 m.d.sync += [*shift_in(bars, bar), *shift_in(floors, floors[0].init)]
                 m.d.sync += shift_in(tops, tops[0])
