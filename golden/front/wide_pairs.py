@@ -59,8 +59,8 @@ def highest(evidence: Floats, lags: Ints, spans: Ints) -> Floats:
 
     The shape is (lines, segments).
     """
-    within = _within(evidence, spans.max())
-    return within.reshape(-1, len(evidence)).take(spans * evidence.shape[1] + lags, axis=0)
+    within = _within(evidence, spans.max()).reshape(-1, len(evidence))
+    return np.asarray(within.take(spans * evidence.shape[1] + lags, axis=0))
 
 
 def most_peaks(front: FrontParameters) -> int:
