@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..errors import InputError
+from ..front.pairs import CLOSE
 from ..results import BLOCK_SECONDS
+from ..room import Room
 from ..settings import setting_name
 from ..stream.parameters import StreamParameters
 
 
-def format_1_scales(machine: StreamParameters, settings: Mapping[str, object]) -> tuple[int, float]:
+def format_1_scales(
+    room: Room, machine: StreamParameters, settings: Mapping[str, object]
+) -> tuple[int, float]:
     """The samples in a block, and the score shown as 0.5, on the chip that sent such a capture.
 
-    `machine` is today's for the same room and `settings`, some of which only that chip had.
+    `machine` is today's for the same `room` and `settings`, some of which only that chip had.
     """
     given = {setting_name(name): str(value) for name, value in settings.items()}
 
@@ -25,7 +29,7 @@ def format_1_scales(machine: StreamParameters, settings: Mapping[str, object]) -
 
     close, rate = len(machine.close_pairs), machine.sample_rate
     most_wide = setting("most_wide_pairs", machine.microphones - 2 if close >= 2 else 28)
-    wide = min(len(machine.wide_pairs), int(most_wide))
+    wide = min(int((room.distances(room.microphones) > CLOSE).sum()) // 2, int(most_wide))
     size = int(setting("frame_samples", 20 * round(rate / 1600)))
     frames = round(BLOCK_SECONDS * rate / size)
     trust = 1 << int(setting("trust", 5 if close else 0, 12))

@@ -117,7 +117,7 @@ def _blocks(
         last, report = number, sent or Report(found=())
         size, half_score = machine.block_samples, machine.half_score
         if sent and not sent.levels:
-            size, half_score = format_1_scales(machine, settings)
+            size, half_score = format_1_scales(design.room, machine, settings)
         faults = _faults(report)
         talkers = tracker.update(block_result(report, half_score), doubtful=bool(faults))
         yield BoardBlock(

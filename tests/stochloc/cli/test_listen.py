@@ -237,7 +237,7 @@ def test_another_room_is_loaded_in_the_boards_own_layout_and_then_known():
         with pytest.raises(InputError, match="add --load"):
             next(listen(port, room=small))
         (talker,) = next(listen(port, room=small, load=True)).talkers
-        assert (talker.x, talker.y) == pytest.approx(small.cells[300, :2], abs=0.05)
+        assert (talker.x, talker.y) == pytest.approx(small.cells[300, :2], abs=small.cell / 2)
         assert tables[1:] == [table_packet(DESIGN.machine, make_table(small, DESIGN.machine))]
         assert next(listen(port, room=small)).talkers
         with pytest.raises(InputError, match="holds another room"):

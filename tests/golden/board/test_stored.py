@@ -1,0 +1,21 @@
+from dataclasses import replace
+
+import pytest
+
+from stochloc.golden.board.stored import format_1_scales
+from stochloc.golden.room import PAPER_ROOM
+from stochloc.golden.stream.geometry import parameters_for
+
+
+@pytest.mark.parametrize(
+    ("plan", "half_score"),
+    [
+        ([(3.1, 0.02), (3.3, 0.02), (0.02, 3.1), (0.02, 3.3)], 104_895),
+        ([(3.1, 0.02), (3.3, 0.02), (0.02, 1.1), (0.02, 4.3)], 81_978.75),
+        ([(1, 0.02), (5, 0.02), (0.02, 1.1), (0.02, 4.3)], 763),
+    ],
+    ids=["two close pairs", "one", "none"],
+)
+def test_scores_are_scaled_as_on_the_chip_that_sent_them(plan, half_score):
+    room = replace(PAPER_ROOM, microphones=[(x, y, 1.4) for x, y in plan])
+    assert format_1_scales(room, parameters_for(room, {}), {}) == (5000, half_score)
