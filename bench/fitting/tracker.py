@@ -25,7 +25,7 @@ from .descent import descend
 _OF_FILTERS = (
     *("path_noise", "spacing_noise", "clearer", "pull", "sway", "step", "sets_off", "stops"),
     *("settling", "walking_at_first", "heed", "wary", "newcomer", "same", "apart", "speaking"),
-    *("steady", "steady_at_length", "benefit", "hushed", "louder", "nearer"),
+    *("lingers", "steady", "steady_at_length", "benefit", "hushed", "louder", "nearer"),
 )
 _OF_SIGMA = (
     "wariness",

@@ -44,6 +44,8 @@ class TrackingRule:
 
     #: What a block leaves of a track's record.
     memory: float = 0.95
+    #: What each block of silence leaves of a track's say against fainter ones.
+    lingers: float = 0.7
     #: The log odds that a track is a source of sound, and no echo or accident, are
     #: these times `Record.features`.
     weights: tuple[float, ...] = (

@@ -126,7 +126,8 @@ class Track:
         strongest, beside = record.support, 0.0
         for other in tracks:
             if other.record.support > record.support:
-                strongest = max(strongest, other.record.support)
+                # Whoever has fallen silent makes no echo.
+                strongest = max(strongest, other.record.support * rule.lingers**other.silent_blocks)
                 beside = max(beside, other.real * math.exp(-place.distance(other.estimate)))
         self.features = record.features(self.last, strongest, beside)
         source = _logistic(sum(map(operator.mul, rule.weights, self.features)))

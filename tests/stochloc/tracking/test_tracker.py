@@ -149,6 +149,14 @@ def test_a_steady_source_gets_no_id_however_strong():
     }
 
 
+def test_a_faint_source_is_a_talker_sooner_once_a_loud_one_is_silent():
+    def blocks_heard(others):
+        blocks = follow([[A]] * 60 + [[*others, (*B, 0.35)]] * 8)
+        return sum(off(talker, B) < 0.5 for block in blocks for talker in block)
+
+    assert blocks_heard([]) > blocks_heard([A])
+
+
 def test_a_faint_source_that_is_mostly_half_quiet_is_steady():
     blocks = follow([[A, (*B, 0.4, quiet)] for quiet in [0.8, 0.4, 0.5, 0.3, 0.6, 0.5] * 2])
     assert {talker.id for block in blocks for talker in block} == {1}
