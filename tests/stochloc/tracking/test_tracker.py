@@ -149,12 +149,9 @@ def test_a_steady_source_gets_no_id_however_strong():
     }
 
 
-def test_a_faint_source_is_a_talker_sooner_once_a_loud_one_is_silent():
-    def blocks_heard(others):
-        blocks = follow([[A]] * 60 + [[*others, (*B, 0.35)]] * 8)
-        return sum(off(talker, B) < 0.5 for block in blocks for talker in block)
-
-    assert blocks_heard([]) > blocks_heard([A])
+def test_a_faint_talker_who_follows_a_long_loud_one_is_reported_by_the_fourth_block():
+    blocks = follow([[(*A, 0.95)]] * 60 + [[(*B, 0.35)]] * 4)
+    assert [talker.id for talker in blocks[-1]] == [2]
 
 
 def test_a_faint_source_that_is_mostly_half_quiet_is_steady():
