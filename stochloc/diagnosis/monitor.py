@@ -10,6 +10,7 @@ import numpy as np
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
 
+from .coupling import Coupling
 from .faults import Verdict, judge_copy
 from .levels import Loudness, balance, clipped_share
 from .wiring import WiringWatch, named
@@ -52,6 +53,7 @@ class Monitor:
     ) -> None:
         self._room, self._rate, self._spares = room, rate, spares
         self._wiring = WiringWatch(room, rate)
+        self._coupling = Coupling(rate)
         self._dead = np.zeros(len(room.microphones), bool)
         self._ever_heard = self._dead.copy()
         self._left_out: Sequence[int] = ()
@@ -81,6 +83,8 @@ class Monitor:
             return Repair((), faults=(*lost, "too few microphones are left to locate with"))
         if levels.voiced:
             wiring.listen(block, kept)
+            if block.shape[1] == 2:
+                self._coupling.listen(block)
         misfits = [wiring.finding.sentence] if wiring.finding.sentence else []
         if wiring.finding.swap:
             return Repair((), faults=(*lost, *misfits))
@@ -89,6 +93,8 @@ class Monitor:
         ]
         if deaf := [mic for mic in deaf if mic in kept]:
             doubts.append(f"{named(room, deaf)} may be dead")
+        if self._coupling.found:
+            doubts.append("lossy stereo coding seems to have erased the delays; use WAV or FLAC")
         if self._left_out:
             doubts.append(
                 f"the room leaves out channels that carry sound, {list(self._left_out)}, which may"

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import soundfile
 
 from stochloc import PAPER_ROOM, locate
 from stochloc.golden.room import Room
@@ -70,6 +71,19 @@ def test_an_array_that_is_wider_than_stated_is_named_and_makes_no_ghosts(degrees
     blocks = locate(audio, RATE, room=ring(3, 0.104, 1.4))
     assert "spacing" in blocks[-1].faults[0]
     assert max(len(block.talkers) for block in blocks) == 1
+
+
+@pytest.mark.parametrize(("name", "lossy"), [("a.ogg", True), ("a.flac", False)])
+@pytest.mark.parametrize("spot", [(4.5, 2.0), (3.0, 2.0)], ids=["aside", "ahead"])
+def test_stereo_that_vorbis_has_coupled_is_never_surely_wrong(name, lossy, spot, tmp_path):
+    room = Room(size=(6, 5, 2.8), microphones=((2.95, 0.5, 1.4), (3.05, 0.5, 1.4)))
+    audio = talking(spot, room=room, blocks=4, rt60=0.3, snr_db=30)
+    soundfile.write(tmp_path / name, audio, RATE)
+    blocks = locate(*soundfile.read(tmp_path / name), room=room)
+    if spot[0] != 3 or not lossy:  # from straight ahead there is no delay to lose
+        assert any("lossy" in fault for fault in blocks[-1].faults) == lossy
+    for talker in (talker for block in blocks for talker in block.talkers):
+        assert turn(talker, room, spot) < max(15, 3 * talker.azimuth_sigma)
 
 
 def test_two_who_speak_at_once_among_spread_microphones_are_found_in_one_block():
