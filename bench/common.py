@@ -17,8 +17,8 @@ from stochloc.golden.arrays import Floats
 from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene
 
 #: Settings are tuned on the even-numbered clips and on seeds from here up; figures are reported
-#: on the odd-numbered clips. Localization is reported on seeds from `REPORTING_SEED`, which no
-#: design was run on until its constants were fixed.
+#: on the odd-numbered clips. Localization is reported on seeds from `REPORTING_SEED`, to which no
+#: constant is fitted.
 TUNING_SEED = 100_000
 REPORTING_SEED = 800_000
 

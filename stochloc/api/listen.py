@@ -7,7 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import cast
 
-from stochloc.designs.board import on_board, stream_settings
+from stochloc.designs import given_settings
+from stochloc.designs.board import on_board
 from stochloc.designs.stream import StreamDesign
 from stochloc.eda.progress import log
 from stochloc.files.room_file import RoomLike, as_room
@@ -63,7 +64,7 @@ def listen(
             raise InputError(f"--load needs the board's serial port, and {name} is not one")
         _load(name, chip, board)
     reports = _reports(read_frames(source, BAUD, "result", _RECORDER_ADVICE), name, chip, board)
-    blocks = _blocks(reports, name, chip, board, stream_settings(room, settings))
+    blocks = _blocks(reports, name, chip, board, given_settings(design, room, settings))
     return cast(Iterator[BoardBlock], announcing(blocks, name))
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stochloc.designs import DEFAULT_DESIGN, make_design
+from stochloc.designs import DEFAULT_DESIGN, given_settings, make_design
 from stochloc.designs.base import Design
-from stochloc.designs.board import on_board, recording_board, stream_settings
+from stochloc.designs.board import on_board, recording_board
 from stochloc.designs.shrinking import advice
 from stochloc.files.audio import Recording, array_recording
 from stochloc.files.example import example_recording
@@ -111,9 +111,8 @@ def build_bitstream(
             return build(board, chip.machine, chip.table, room)
         except Misfit as misfit:
             cause = f"this room does not fit the iCEBreaker: {misfit.reason}"
-            raise InputError(
-                f"{cause}; {advice(chip, stream_settings(room, settings), pdm, misfit)}"
-            ) from None
+            remedy = advice(chip, given_settings(design, room, settings), pdm, misfit)
+            raise InputError(f"{cause}; {remedy}") from None
 
     if output is None:
         return built()

@@ -29,8 +29,15 @@ def make_design(name: str, room: Room, settings: Mapping[str, object] | None = N
     from stochloc.golden.errors import require_known
 
     require_known(name, DESIGNS, "design")
-    settings = {**room.machine.get(DESIGNS[name], {}), **(settings or {})}
+    settings = given_settings(name, room, settings)
     return _sized(name, room, settings) if settings else _by_default(name, room)
+
+
+def given_settings(
+    name: str, room: Room, settings: Mapping[str, object] | None
+) -> dict[str, object]:
+    """The room file's settings for the design called `name`, with `settings` over them."""
+    return {**room.machine.get(DESIGNS[name], {}), **(settings or {})}
 
 
 @lru_cache(maxsize=4)

@@ -26,7 +26,7 @@ from stochloc.golden.settings import parse_settings
 from stochloc.golden.stream.geometry import parameters_for
 from stochloc.golden.stream.parameters import StreamParameters
 
-from . import DESIGNS, make_design
+from . import DESIGNS, given_settings, make_design
 from .stream import StreamDesign
 
 # The SPRAMs hold the evidence of no more close pairs.
@@ -42,7 +42,7 @@ def on_board(
     require_known(name, DESIGNS, "design")
     if DESIGNS[name] != "stream":
         raise InputError(f"the {name} design needs a host for its evidence; use --design stream")
-    given = parse_settings(StreamParameters, stream_settings(room, settings))
+    given = parse_settings(StreamParameters, given_settings(name, room, settings))
     board = _wired(room, given, pdm, SCK_CYCLES[0])
     fixed = {"sample_rate": rate_of(board.sck_cycles), "clock_hz": 0}
     given = {"most_close_pairs": _CLOSE_PAIRS, **given, **fixed}
@@ -62,7 +62,7 @@ def recording_board(
     room: Room, settings: Mapping[str, object] | None = None, *, pdm: bool = False
 ) -> BoardParameters:
     """The board that sends the samples of `room`'s microphones."""
-    given = parse_settings(StreamParameters, stream_settings(room, settings))
+    given = parse_settings(StreamParameters, given_settings("stream", room, settings))
     board = _wired(room, given, pdm, raw.fewest_sck_cycles())
     return replace(
         board,
@@ -70,10 +70,6 @@ def recording_board(
         block_samples=raw.INSTANTS,
         baud_cycles=CLOCK_HZ // raw.RAW_BAUD,
     )
-
-
-def stream_settings(room: Room, settings: Mapping[str, object] | None) -> dict[str, object]:
-    return {**room.machine.get("stream", {}), **(settings or {})}
 
 
 def _wired(room: Room, given: Mapping[str, Any], pdm: bool, fewest_cycles: int) -> BoardParameters:

@@ -15,7 +15,7 @@ from stochloc.hdl.board.top import TOP, Recorder
 from stochloc.hdl.generate import board_verilog, generate
 
 from .connector import wiring_table
-from .limits import Misfit, plan_memories, require_plausible
+from .limits import Misfit, require_plausible
 from .routing import Routed, route
 
 
@@ -44,8 +44,7 @@ class Bitstream:
 
 def build(board: BoardParameters, machine: StreamParameters, table: Table, room: Room) -> Bitstream:
     """Raises `Misfit` for a chip that the board cannot run."""
-    require_plausible(board, machine, table)
-    in_logic = plan_memories(board, machine, table).in_logic
+    in_logic = require_plausible(board, machine, table).in_logic
     try:
         routed = route(board_verilog(board, machine, table), in_logic)
     except Misfit as misfit:

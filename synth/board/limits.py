@@ -53,20 +53,22 @@ def require_resources(used: Mapping[str, int]) -> None:
             raise Misfit(kind, f"it needs {count:,} {name} of {most:,}")
 
 
-def require_plausible(board: BoardParameters, machine: StreamParameters, table: Table) -> None:
-    """Raise `Misfit` if the core would fall behind the sound, or its memories cannot fit."""
+def require_plausible(
+    board: BoardParameters, machine: StreamParameters, table: Table
+) -> MemoryPlan:
+    """The memories' plan. Raises `Misfit` if they cannot fit, or the core would fall behind."""
     if not keeps_up(board, machine):
         raise Misfit("real_time", f"it cannot keep up with the sound at {CLOCK_HZ / 1e6:g} MHz")
-    require_resources(memory_needs(board, machine, table))
-
-
-def memory_needs(board: BoardParameters, machine: StreamParameters, table: Table) -> dict[str, int]:
-    """The RAMs that the core and the board around it fill, packed as tightly as Yosys can."""
-    return plan_memories(board, machine, table).needs
+    plan = plan_memories(board, machine, table)
+    require_resources(plan.needs)
+    return plan
 
 
 def plan_memories(board: BoardParameters, machine: StreamParameters, table: Table) -> MemoryPlan:
-    """While block RAMs are short, the smallest memories go in logic cells."""
+    """The RAMs that the core and the board around it fill, packed as tightly as Yosys can.
+
+    While block RAMs are short, the smallest memories go in logic cells.
+    """
     survey, sprams = _MemorySurvey(), 0
     for part in StreamCore(core_parameters(board, machine), table), Board(board, "core"):
         Fragment.get(part, platform=survey)

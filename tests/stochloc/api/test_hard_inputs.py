@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from bench.localization import everyday
 from stochloc import PAPER_ROOM, locate
 from stochloc.golden.room import Room
 from stochloc.golden.scene import image
@@ -14,9 +15,7 @@ from tests.talking import BLOCK, COMPACT, RATE, SPREAD, talking
 
 
 def ring(count, radius, height):
-    turns = np.arange(count) * 2 * np.pi / count
-    around = np.c_[np.cos(turns), np.sin(turns), 0 * turns]
-    return Room(size=(6, 5, 2.8), microphones=(2.8, 2.3, height) + radius * around)
+    return Room(size=(6, 5, 2.8), microphones=everyday.ring(count, radius, (2.8, 2.3, height)))
 
 
 def talkers_in(audio, room=PAPER_ROOM):

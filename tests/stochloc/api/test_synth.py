@@ -9,7 +9,7 @@ from stochloc.designs.board import on_board
 from stochloc.golden.errors import InputError
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.synth.board import bitstream
-from stochloc.synth.board.limits import Misfit, memory_needs, plan_memories, require_plausible
+from stochloc.synth.board.limits import Misfit, plan_memories, require_plausible
 from tests.talking import COMPACT, SPREAD
 
 BOARD = ("synth", "--board", "icebreaker", "--design", "stream")
@@ -18,7 +18,7 @@ ICE40_SYNC_WORD = bytes.fromhex("7eaa997e")
 
 def needs(room):
     chip, board = on_board("stream", room)
-    return memory_needs(board, chip.machine, chip.table)
+    return plan_memories(board, chip.machine, chip.table).needs
 
 
 def test_the_papers_room_fits_and_meets_timing(cli, tmp_path):
