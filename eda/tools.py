@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -32,6 +33,7 @@ _PINS = {
     "iverilog": _Pin("-V", (12, 0), "iverilog==13_0"),
     "yosys": _Pin("-V", (0, 55), "yosys==0.69"),
 }
+_NO_MEMORY = re.compile(r"(?i)cannot allocate memory|out of memory|bad_alloc|memory exhausted")
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,21 @@ class Tool:
 
     def failure(self, log_file: Path) -> ToolError:
         """An error that quotes the first complaint in `log_file`."""
-        complaint = re.search(r"(?im)^.*\berror\b.*$", log_file.read_text(errors="replace"))
-        cause = f": {complaint[0].strip()[:200]}" if complaint else ""
-        return ToolError(f"{self.path.name} failed{cause} (see {log_file})")
+        output = log_file.read_text(errors="replace")
+        complaint = re.search(r"(?im)^.*\berror\b.*$", output)
+        cause = limit_reached(output) or (complaint and complaint[0].strip()[:200])
+        return ToolError(f"{self.path.name} failed{f': {cause}' if cause else ''} (see {log_file})")
+
+
+def limit_reached(output: str) -> str | None:
+    """What to tell the user if a tool that printed `output` ran into `ulimit -v`."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY or not _NO_MEMORY.search(output):
+        return None
+    cause = f"`ulimit -v {limit // 1024}` leaves it too few addresses"
+    if "wasmtime" in output:
+        return f"{cause}; WebAssembly reserves 9 GB and uses little, so ask for 10000000 or more"
+    return cause
 
 
 @cache

@@ -17,6 +17,7 @@ from stochloc import golden, hdl
 from stochloc.eda.cache import cached
 from stochloc.eda.errors import ToolError
 from stochloc.eda.progress import log
+from stochloc.eda.tools import limit_reached
 from stochloc.golden.board.parameters import BoardParameters
 from stochloc.golden.errors import InputError
 from stochloc.golden.matrix.parameters import MatrixParameters
@@ -105,7 +106,8 @@ def generate(component: Callable[..., Any], name: str, *parameters: object) -> V
             verilog = convert(component(*parameters), name)
         except YosysError as error:
             lines = str(error).strip().splitlines() or ["it gave no cause"]
-            raise ToolError(f"Amaranth's Yosys failed on {name}: {lines[-1]}") from None
+            cause = limit_reached(str(error)) or lines[-1]
+            raise ToolError(f"Amaranth's Yosys failed on {name}: {cause}") from None
         (folder / "verilog.json").write_text(json.dumps(dataclasses.asdict(verilog)))
 
     roots = [Path(package.__path__[0]) for package in (golden, hdl)]
