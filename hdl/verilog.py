@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,12 @@ CLOCK, RESET = "clk", "rst"
 
 # Amaranth sizes every intermediate result exactly, and leaves unreachable states without a case.
 _LINT_WAIVERS = "".join(
-    f"/* verilator lint_off {warning} */\n" for warning in ("WIDTH", "CASEINCOMPLETE")
+    f"/* verilator lint_off {warning} */\n" for warning in ("WIDTH", "CASEINCOMPLETE", "INITIALDLY")
 )
+# Every `always @*` reads this register, which holds no state, so that it runs once at time 0.
+# SystemVerilog gives a declaration's value no event. A nonblocking assignment is one in either
+# language, and comes only when every block is waiting for it.
+_STARTER = re.compile(r"^  reg (\\\$auto\S+ ) = 0;$", re.M)
 
 
 @dataclass(frozen=True)
@@ -89,4 +94,5 @@ def _module(component: wiring.Component, name: str, replicas: _Replicas) -> str:
     text: str = verilog.convert(
         component, name=name, platform=replicas, emit_src=False, strip_internal_attrs=True
     )
+    text = _STARTER.sub(r"  reg \1;\n  initial \1 <= 0;", text)
     return _LINT_WAIVERS + text.partition("\n")[2]  # less the banner, which names a build machine

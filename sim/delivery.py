@@ -16,8 +16,7 @@ from stochloc.golden.errors import InputError
 from stochloc.hdl.rams import OWN
 from stochloc.hdl.verilog import Verilog
 
-# Amaranth's own `$auto` registers hold no state: they only start its combinational blocks.
-_INITIAL_VALUE = re.compile(r"^(  reg (?!\\\$auto).*?(\S+ ?)) = (\S+);$", re.M)
+_INITIAL_VALUE = re.compile(r"^(  reg .*?(\S+ ?)) = (\S+);$", re.M)
 _NAME_WITH_INDEX = re.compile(r"\\\S*\[\S*")
 _MODULE = re.compile(r"^module \\?([^\s(]+)", re.M)
 #: A module's name where it is declared, instantiated, or left out for the user's own.
@@ -35,8 +34,7 @@ def deliver(folder: Path, verilog: Verilog, package: str, facts: Mapping[str, ob
     The bench and the data sheet are the templates in `package`, filled in with `facts`.
     """
     for name, text in verilog.files.items():
-        # Only the reset sets a register. SystemVerilog gives an initial value no event, so the
-        # logic that reads one would stay unknown in simulation; and silicon has none to give.
+        # Only the reset sets a register, since silicon has no initial value to give.
         text = _INITIAL_VALUE.sub(r"\1;", text)
         # A tool that splits the wire `x` into bits may name one `x[0]`, as Amaranth has an element.
         text = _NAME_WITH_INDEX.sub(lambda use: use[0].replace("[", ".").replace("]", ""), text)

@@ -56,7 +56,7 @@ def test_no_output_is_unknown_after_a_reset_from_unknown_state(tmp_path):
         text = re.sub(r"(?m)^(  reg (?!\\\$auto).*) = \S+;$", r"\1;", text)
         files[name] = re.sub(r"(?s)  initial begin.*?  end\n", "", text)
     assert re.search(r"reg \[31:0\] evidences;", files["column.v"])
-    assert "initial" not in files["matrix.v"]
+    assert "initial begin" not in files["matrix.v"]
     case.check(build(replace(case.verilog, files=files), "icarus"), keep=tmp_path)
 
 

@@ -42,7 +42,7 @@ def test_the_data_sheets_command_passes_under_verilator_from_random_state(tmp_pa
 def test_the_design_needs_no_initial_value(tmp_path):
     for source in delivered(tmp_path, SMALL).glob("*.v"):
         if not source.stem.endswith("_tb"):
-            assert not re.search(r"\binitial\b|reg (?!\\\$auto).* = ", source.read_text())
+            assert not re.search(r"\binitial (?!\\\$auto)|reg .* = ", source.read_text())
 
 
 @pytest.mark.parametrize(("file", "result"), [("votes", 0), ("totals", SMALL.frames)])

@@ -74,7 +74,7 @@ def test_the_verilog_bench_passes_and_catches_a_wrong_byte(tmp_path):
 def test_the_core_needs_no_initial_value_once_the_table_is_uploaded(name, tmp_path):
     core = delivered(tmp_path, MACHINES[name]) / "stochloc_stream.v"
     edit(core, r"`ifndef STOCHLOC_NO_INITIAL\n.*?`endif\n", "")
-    edit(core, r"(reg \\\$auto\S+ ) = 0;", r"\1;")
+    edit(core, r"initial \\\$auto\S+  <= 0;", "")
     assert not re.search(r"\binitial\b|\breg .* = ", core.read_text())
     assert "PASS" in run_bench(tmp_path)
 
