@@ -58,4 +58,4 @@ def is_steady(block: Floats) -> bool:
             levels[frame] += total
     spans = levels.reshape(_SPANS, _FRAMES)
     peaks = [span.max() for span in spans if span.min() > _SILENT * levels.max()]
-    return len(peaks) > 0 and max(peaks) < _STEADY * min(peaks)
+    return not levels.any() or (len(peaks) > 0 and max(peaks) < _STEADY * min(peaks))

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import count, pairwise, zip_longest
+from itertools import chain, count, pairwise, zip_longest
 from os import PathLike
 from pathlib import Path
 
@@ -24,9 +24,13 @@ from stochloc.golden.room import MAX_CHANNELS, Room
 from .decoding import CHUNK_SAMPLES, Audio, open_audio
 from .pcm import Pcm
 from .products import ProductRoom
+from .rotation import unrotated
+from .wild import tamed
 
 #: Files that were recorded together end within this many seconds of each other.
 _MOMENT = 0.5
+#: The resampler's filter reaches no further than this many seconds.
+_RINGING = 0.05
 _SPEECH_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aiff", ".aif")
 _MAX_CLIPS = 400
 _MAX_CLIP_SECONDS = 60
@@ -51,12 +55,18 @@ class Recording:
         if rate == self.rate:
             yield from self.chunks
             return
-        resampler = None
-        for chunk in self.chunks:
-            resampler = resampler or soxr.ResampleStream(self.rate, rate, chunk.shape[1], "float64")
-            yield resampler.resample_chunk(np.ascontiguousarray(chunk))
-        if resampler:
-            yield resampler.resample_chunk(chunk[:0].copy(), last=True)
+        if (first := next(self.chunks, None)) is None:
+            return
+        # The resampler takes silence to lie beyond both ends, which would make a click of any DC.
+        # So it is given samples that start from zero, and end by staying where they are.
+        offset, last, due = first[0], first[-1], 0.0
+        resampler = soxr.ResampleStream(self.rate, rate, len(offset), "float64")
+        for chunk in chain([first], self.chunks):
+            resampled = resampler.resample_chunk(np.subtract(chunk, offset, order="C"))
+            last, due = chunk[-1], due + len(chunk) * rate / self.rate - len(resampled)
+            yield resampled + offset
+        held = np.tile(last - offset, (round(_RINGING * self.rate), 1))
+        yield resampler.resample_chunk(held, last=True)[: int(due + 0.5)] + offset
 
 
 @contextmanager
@@ -234,13 +244,11 @@ def _recording(audio: Audio, room: Room | None) -> Recording:
 
     latest: Floats = np.zeros((0, channels))
 
-    def checked() -> Iterator[Floats]:
+    def selected() -> Iterator[Floats]:
         nonlocal latest
-        for latest in audio.chunks:
-            selected = latest if columns == every else latest.take(columns, axis=1)
-            if not np.isfinite(selected).all():
-                raise InputError(f"{name} holds samples that are not finite numbers")
-            yield selected
+        chunks: Iterator[Floats] = filter(len, audio.chunks)
+        for latest in unrotated(chunks, name, rate, room) if room else chunks:
+            yield latest if columns == every else latest.take(columns, axis=1)
         if not len(latest):
             raise InputError(f"{name} reads as zero frames of audio")
 
@@ -249,4 +257,5 @@ def _recording(audio: Audio, room: Room | None) -> Recording:
         alike = np.abs(np.log10((levels + 1e-30) / (levels[columns].max() + 1e-20))) < 1
         return [column + 1 for column in np.flatnonzero(alike).tolist() if column not in columns]
 
-    return Recording(name, rate, checked(), audio.frames / rate or None, spares)
+    chunks = tamed(selected(), name, rate, [column + 1 for column in columns])
+    return Recording(name, rate, chunks, audio.frames / rate or None, spares)
