@@ -19,6 +19,7 @@ from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_range
 from stochloc.golden.room import MAX_CHANNELS
 
+from .ogg import stored_order
 from .pcm import ENCODINGS, Pcm, arriving
 from .wav import audio_size, read_header, read_samples
 
@@ -60,7 +61,10 @@ def open_audio(path: str, raw: Pcm | None, stack: ExitStack) -> Audio:
         sound = stack.enter_context(_open_sound(Path(path)))
         frames = sound.frames % _UNKNOWN_FRAMES
         _warn_of_surplus(Path(path), sound)
-        return Audio(name, sound.samplerate, sound.channels, _read(sound, name), frames)
+        chunks = _read(sound, name)
+        if sound.format == "OGG" and (order := stored_order(Path(path), sound.channels)):
+            chunks = (chunk[:, order] for chunk in chunks)
+        return Audio(name, sound.samplerate, sound.channels, chunks, frames)
     else:
         raise InputError(
             f"{name} carries no WAV; use `arecord -t wav` or `ffmpeg ... -f wav -`, or --raw"
