@@ -66,8 +66,8 @@ PRODUCTS = {
     "respeaker-xvf3800": Product(_ring(4, 33 * math.sqrt(2), -45), first_channel=3),
     "uma-8": Product(_CENTRE + _ring(6, 43, 90, clockwise=True)),
     "uma-16": Product(
-        tuple((x, y, 0) for y in _ROWS for x in (21, 63))
-        + tuple((x, y, 0) for y in reversed(_ROWS) for x in (-63, -21))
+        tuple((x, y, 0) for y in _ROWS for x in (-21, -63))
+        + tuple((x, y, 0) for y in reversed(_ROWS) for x in (63, 21))
     ),
 }
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,3 +67,29 @@ def test_what_is_wrong_is_named(tmp_path, keys, cause):
     (tmp_path / "room.toml").write_text(ROOM + keys)
     with pytest.raises(stochloc.InputError, match=cause):
         stochloc.load_room(tmp_path / "room.toml")
+
+
+#: The UMA-16's channels as they lie on its face, row by row from the top (Acoular's issue 63).
+UMA_16_FACE = np.array([[8, 7, 10, 9], [6, 5, 12, 11], [4, 3, 14, 13], [2, 1, 16, 15]])
+
+
+def uma_16_hears(spot, centre, right, up):
+    """What the real board records, if one who looks at its face has these axes."""
+    rows, columns = np.divmod(np.argsort(UMA_16_FACE, axis=None), 4)
+    points = centre + 0.042 * (np.outer(columns - 1.5, right) + np.outer(1.5 - rows, up))
+    return talking(spot, room=stochloc.Room(size=(6, 6, 3), microphones=points))
+
+
+def test_a_uma_16_lies_face_up():
+    audio = uma_16_hears((4.3, 3.75), (3, 3, 0.8), right=(1, 0, 0), up=(0, 1, 0))
+    (block,) = stochloc.locate(audio, RATE, room=stochloc.load_room(array="uma-16"), talkers=1)
+    assert block.talkers[0].azimuth == pytest.approx(30, abs=5)
+
+
+def test_the_manuals_uma_16_faces_the_room(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/rooms.md").read_text("utf-8")
+    [example] = [text for text in manual.split("```") if 'array = "uma-16"' in text]
+    (tmp_path / "room.toml").write_text(example.removeprefix("toml"))
+    audio = uma_16_hears((4, 1.8), (3, 0.05, 1.2), right=(-1, 0, 0), up=(0, 0, 1))
+    (block,) = stochloc.locate(audio, RATE, room=tmp_path / "room.toml", talkers=1)
+    assert block.talkers[0].azimuth == pytest.approx(60, abs=5)
