@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run(parser)
     add_map(parser)
     add("--rttm", type=Path, metavar="F", help="write who spoke when, as RTTM")
+    add("--rttm-id", action="append", metavar="ID", help="its name there; once for each recording")
     add("--plot", type=Path, metavar="F", help="draw the maps; past 5 s, the tracks and a timeline")
     add("--trust-wiring", action="store_true", help="skip the checks for faulty channels")
 
@@ -46,11 +47,12 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--plot, --dump and --waves take one recording at a time")
     design = design_from(args)
     inputs = [*map(Path, args.recording), *room_files(args)]
-    job = replace(run_from(args, inputs), talkers=args.talkers, detail=bool(args.dump or args.plot))
+    job, ids = run_from(args, inputs, args.rttm, args.plot), _rttm_ids(args, sources)
+    job = replace(job, talkers=args.talkers, detail=bool(args.dump or args.plot))
     takers: list[Callable[[Block], None]] = []
     with ExitStack() as stack:
         if args.rttm:
-            _require_rttm(args.rttm, sources)
+            _require_rttm(args.rttm)
             turns = stack.enter_context(staged_file(args.rttm, inputs))
         if args.dump:
             dump = stack.enter_context(writing_dump(args.dump, inputs))
@@ -61,9 +63,9 @@ def run(args: argparse.Namespace) -> None:
             plot = LocatedPlot(design, stack.enter_context(staged_file(args.plot, inputs)))
             takers.append(plot.add)
         texts, stopped = [], False
-        for source in sources:
+        for source, id in zip(sources, ids, strict=True):
             people, stopped = _locate(args, source, design, job, takers)
-            texts.append(rttm(source.name, people))
+            texts.append(rttm(source.name, people, id=id))
             if args.plot:
                 plot.save(people, source.truth(design.room))
             if stopped:
@@ -76,9 +78,21 @@ def run(args: argparse.Namespace) -> None:
         raise KeyboardInterrupt
 
 
-def _require_rttm(path: Path, sources: Sequence[Source]) -> None:
-    if len({Path(source.name).stem for source in sources}) < len(sources):
-        raise InputError("RTTM tells recordings apart by name, and two of these share one")
+def _rttm_ids(args: argparse.Namespace, sources: Sequence[Source]) -> list[str]:
+    from stochloc.files.rttm import file_id
+
+    if args.rttm_id and not (args.rttm and len(args.rttm_id) == len(sources)):
+        raise InputError("--rttm-id goes with --rttm, once for each recording")
+    given = args.rttm_id or [None] * len(sources)
+    ids = [file_id(source.name, id) for source, id in zip(sources, given, strict=True)]
+    if args.rttm and len(set(ids)) < len(ids):
+        raise InputError(
+            "RTTM tells recordings apart by name, and two of these share one; set --rttm-id"
+        )
+    return ids
+
+
+def _require_rttm(path: Path) -> None:
     # Or `--rttm a.wav b.wav`, with the output's name forgotten, would replace a recording.
     if path.is_file() and path.suffix.lower() != ".rttm":
         with path.open("rb") as file:

@@ -23,10 +23,13 @@ def add_run(parser: argparse.ArgumentParser) -> None:
     add("--keep", type=Path, metavar="DIR", help="where an RTL run leaves results.xml and its log")
 
 
-def run_from(args: argparse.Namespace, inputs: Sequence[Path]) -> Run:
-    """The run that `args` ask for. Its trace and logs are kept even if it finds a mismatch."""
+def run_from(args: argparse.Namespace, inputs: Sequence[Path], *outputs: Path | None) -> Run:
+    """The run that `args` ask for. Its trace and logs are kept even if it finds a mismatch.
+
+    `inputs` and `outputs` are the command's other files.
+    """
     from stochloc.designs.base import Run
-    from stochloc.files.output import refuse_overwrite, require_writable
+    from stochloc.files.output import refuse_overwrite, refuse_sharing, require_writable
 
     if args.dump:
         refuse_overwrite([args.dump], inputs)
@@ -46,4 +49,6 @@ def run_from(args: argparse.Namespace, inputs: Sequence[Path]) -> Run:
         refuse_overwrite(traces + logs, inputs)
         for file in traces + logs:
             require_writable(file.parent)
+        outputs += (*traces, *logs)
+    refuse_sharing([args.dump, *outputs])
     return Run(on=args.on, detail=bool(args.dump), waves=args.waves, keep=args.keep)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from .terminal import show
 
 if TYPE_CHECKING:
     from stochloc.files.audio import Recording
+    from stochloc.files.voices import Spool
     from stochloc.golden.room import Room
     from stochloc.tracking.settling import Place
 
@@ -55,14 +57,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=COVARIANCE_USES,
         help="khan: use that term in iteration 2 alone, from then on, or always (the default)",
     )
+    add("--rttm-id", metavar="ID", help="the recording's name in the RTTM (default: its file's)")
     add("--plot", type=Path, metavar="F", help="draw the spectrograms and masks of the first 10 s")
 
 
 def run(args: argparse.Namespace) -> None:
     from stochloc.api.pieces import Separator
-    from stochloc.api.separate import choose_method, safe_gain
-    from stochloc.files.output import refuse_overwrite, staged_file, staged_folder
-    from stochloc.files.rttm import rttm
+    from stochloc.api.separate import choose_method, locate_places, safe_gain
+    from stochloc.files.output import refuse_overwrite, refuse_sharing, staged_file, staged_folder
+    from stochloc.files.rttm import file_id, rttm
     from stochloc.files.voices import spooled, stale_voices, voice_name, write_voices
 
     source = source_from(args)
@@ -72,6 +75,8 @@ def run(args: argparse.Namespace) -> None:
     options = {name: getattr(args, name) for name in ("reverberation", "form", "covariance")}
     method = choose_method(args.method, room, **options)
     inputs = [*source.files, *room_files(args), *filter(None, [args.positions])]
+    id, stopped = file_id(source.name, args.rttm_id), False
+    refuse_sharing([args.plot, args.output / _INDEX])
     with ExitStack() as stack:
         recording = stack.enter_context(source.open(room))
         plot = None
@@ -80,7 +85,12 @@ def run(args: argparse.Namespace) -> None:
 
             plot = VoicePlot(stack.enter_context(staged_file(args.plot, inputs)), recording.rate)
         folder = stack.enter_context(staged_folder(args.output, inputs))
-        places, recording = _places(args, recording, room, stack, folder)
+        places = _given_places(args, room)
+        if not (places and recording.seconds):
+            read, stopped = _kept(
+                recording, stack.enter_context(spooled(folder, len(room.microphones)))
+            )
+            places, recording = places or locate_places(read, room, args.talkers), read()
         names = [voice_name(number) for number in range(1, len(places) + 1)]
         refuse_overwrite((args.output / name for name in (*names, _INDEX, _TURNS)), inputs)
         if plot:
@@ -101,38 +111,48 @@ def run(args: argparse.Namespace) -> None:
             "talkers": list(map(_entry, places, names)),
         }
         (folder / _INDEX).write_text(json.dumps(index) + "\n")
-        (folder / _TURNS).write_text(rttm(source.name, separator.participants()), "utf-8")
+        (folder / _TURNS).write_text(rttm(source.name, separator.participants(), id=id), "utf-8")
         if plot:
             plot.save(voices, [place.describe() for place in places])
     for name, place in zip(names, places, strict=True):
         show(f"{args.output / name}  {place.describe()}")
     for stale in stale_voices(args.output, len(places)):
         log.warning("%s is from an earlier run, which had more talkers", stale)
+    if stopped:
+        raise KeyboardInterrupt
 
 
-def _places(
-    args: argparse.Namespace, recording: Recording, room: Room, stack: ExitStack, folder: Path
-) -> tuple[list[Place], Recording]:
-    """The talkers' places, and the recording, still to be read."""
-    from stochloc.api.separate import locate_places, roster_places, typed_places
+def _given_places(args: argparse.Namespace, room: Room) -> list[Place] | None:
+    from stochloc.api.separate import roster_places, typed_places
     from stochloc.files.positions import read_sightings
-    from stochloc.files.voices import spooled
     from stochloc.tracking.roster import Roster
 
     if args.at:
-        return typed_places(args.at, room, args.talkers), recording
+        return typed_places(args.at, room, args.talkers)
     if args.positions:
         sightings = read_sightings(args.positions, source_from(args).name)
-        return roster_places(Roster(room, sightings), args.talkers), recording
-    # Locating reads the whole recording, and a pipe cannot be read twice.
-    copy = stack.enter_context(spooled(folder, len(room.microphones)))
-    for chunk in recording.chunks:
-        copy.add(chunk)
+        return roster_places(Roster(room, sightings), args.talkers)
+    return None
+
+
+def _kept(recording: Recording, copy: Spool) -> tuple[Callable[[], Recording], bool]:
+    """Read `recording` into `copy`. Gives a way to read it again, and whether Ctrl-C ended it.
+
+    That is how a live recording ends, so what was heard until then counts.
+    """
 
     def read() -> Recording:
         return replace(recording, chunks=(chunk.astype(float) for chunk in copy))
 
-    return locate_places(read, room, args.talkers), read()
+    try:
+        for chunk in recording.chunks:
+            copy.add(chunk)
+    except KeyboardInterrupt:
+        if recording.seconds or not copy.samples:
+            raise
+        log.warning("separating the %.1f s so far", copy.samples / recording.rate)
+        return read, True
+    return read, False
 
 
 def _entry(place: Place, audio: str) -> dict[str, object]:

@@ -7,6 +7,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import permutations
 from pathlib import Path
 
 from stochloc.golden.errors import InputError
@@ -14,14 +15,31 @@ from stochloc.golden.errors import InputError
 #: What the system says when the disk, the user's quota or the largest file allowed is used up.
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _BLOCK_BYTES = 4096
+_STDIN, _STDOUT = Path("/dev/stdin"), Path("/dev/stdout")
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Refuse to go on if any of `outputs` is one of `inputs`, under whatever name."""
-    sources = [source for source in inputs if source.exists()]
+    """Refuse to go on if any of `outputs` is one of `inputs`, under whatever name.
+
+    The input `-` is the file that the shell gave as standard input, if it gave one.
+    """
+    sources = [_STDIN if str(source) == "-" else source for source in inputs]
     for output in outputs:
-        if output.exists() and any(output.samefile(source) for source in sources):
+        if any(_same_file(output, source) for source in sources):
             raise InputError(f"{output} is an input; choose another output")
+        if _same_file(output, _STDOUT):
+            raise InputError(f"{output} also takes what is printed; choose another output")
+
+
+def refuse_sharing(outputs: Iterable[Path | None]) -> None:
+    """Refuse to go on if two of one command's `outputs` are one file, or one would hold another."""
+    for first, second in permutations(filter(None, outputs), 2):
+        if second.resolve().is_relative_to(first.resolve()) or _same_file(first, second):
+            raise InputError(f"{first} is given for two outputs; choose another for one")
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    return first.is_file() and second.exists() and first.samefile(second)
 
 
 def require_writable(folder: Path) -> Path:

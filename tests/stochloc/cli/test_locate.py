@@ -143,6 +143,22 @@ def test_rttm_never_replaces_a_recording(refused, meeting, wav):
     assert "share one" in refused("locate", wav, wav, "--rttm", wav.with_suffix(".rttm"))
 
 
+def test_rttm_ids_can_be_set(cli, refused, wav):
+    rttm = ("--rttm", path := wav.with_suffix(".rttm"))
+    assert cli("locate", wav, wav, *rttm, "--rttm-id", "ES2002a", "--rttm-id", "b")[0] == 0
+    assert {line.split()[1] for line in path.read_text().splitlines()} == {"ES2002a", "b"}
+    assert "one word" in refused("locate", wav, *rttm, "--rttm-id", "a b")
+    assert "once for each" in refused("locate", wav, wav, *rttm, "--rttm-id", "a")
+
+
+@pytest.mark.parametrize(
+    "other", [("--plot", "f.png"), ("--dump", "f.npz"), ("--on=icarus", "--waves", "f.vcd")]
+)
+def test_two_outputs_cannot_be_one_file(other, refused, wav, monkeypatch):
+    monkeypatch.chdir(wav.parent)
+    assert "two outputs" in refused("locate", wav, *other, "--rttm", wav.parent / other[-1])
+
+
 def test_ctrl_c_ends_a_live_recording_and_keeps_who_spoke(cli, meeting, monkeypatch):
     class Interrupted(io.BytesIO):
         def read1(self, size):

@@ -1,6 +1,9 @@
 import io
 import json
 import resource
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -119,3 +122,32 @@ def test_a_refusal_leaves_nothing_behind(refused, audio):
     assert "cannot tell" in refused("separate", "talker2.wav", "-o", "o", "--at=1,1", "--at=1,1")
     assert [path.name for path in Path().iterdir()] == ["talker2.wav"]
     assert Path("talker2.wav").read_bytes() == before
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "stochloc", "separate", "-", "-o", "out", *arguments]
+
+
+@pytest.mark.parametrize("places", [AT, []])
+def test_ctrl_c_ends_a_live_recording_and_keeps_the_voices(audio, places):
+    live = command("--raw", f"FLOAT_LE,{RATE},4", "--rttm-id", "mine", *places)
+    with subprocess.Popen(live, stdin=subprocess.PIPE) as process:
+        # This is more than the pipe holds, so the command is reading once it has been taken.
+        process.stdin.write(audio.astype("f4").tobytes())
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 130
+    voices = written("out")[1]
+    assert len(voices) == 2
+    assert voices.shape[1] > len(audio) / 2
+    assert voices.any(axis=1).all()
+    assert Path("out/talkers.rttm").read_text().startswith("SPEAKER mine 1")
+
+
+def test_a_file_that_the_shell_redirects_is_never_replaced(audio):
+    Path("out").mkdir()
+    before = (wav := Path("a b.wav").rename("out/talker1.wav")).read_bytes()
+    with wav.open("rb") as source:
+        done = subprocess.run(command(*AT), stdin=source, capture_output=True, text=True)
+    assert (done.returncode, wav.read_bytes()) == (2, before)
+    assert "is an input" in done.stderr
