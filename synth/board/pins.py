@@ -17,7 +17,10 @@ CHIP = "icebreaker"
 _PMOD_1A = ("pmod", 0)
 # SD must not float between words, and the FPGA cannot pull down. Its usual 100 kΩ, against a
 # module's own pull-down, would hold the line at half the supply.
-_PULL_UP = "set_io -pullup yes -pullup_resistor 10K sd_0"
+# nextpnr applies a PCF's pulls only to pads that it makes itself, and Amaranth makes these.
+_PULL_UP = {"PULLUP": 1}
+#: A Yosys command, since the strength is an attribute of a pad and Amaranth sets only parameters.
+PULL_STRENGTH = f'setattr -set PULLUP_RESISTOR "10K" {CHIP}.sd/r:PULLUP=1'
 
 
 class _Platform(ICEBreakerPlatform):  # type: ignore[misc]
@@ -58,9 +61,7 @@ def pin_files(top: Verilog) -> dict[str, str]:
     for name, numbers in ports.items():
         way = "i" if name in top.inputs else "o"
         pins = Pins(" ".join(map(str, numbers)), dir=way, conn=_PMOD_1A)
-        platform.add_resources([Resource(name, 0, pins, Attrs(IO_STANDARD="SB_LVCMOS"))])
+        pull = _PULL_UP if name == "sd" and "ws" in ports else {}
+        platform.add_resources([Resource(name, 0, pins, Attrs(IO_STANDARD="SB_LVCMOS", **pull))])
     plan = platform.prepare(_Pads(top), CHIP, emit_src=False)
-    places = plan.files[f"{CHIP}.pcf"]
-    if "ws" in ports:
-        places = places.replace("set_io sd_0", _PULL_UP)
-    return {f"{CHIP}.il": plan.files[f"{CHIP}.il"], f"{CHIP}.pcf": places}
+    return {name: plan.files[name] for name in (f"{CHIP}.il", f"{CHIP}.pcf")}

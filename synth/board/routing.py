@@ -20,7 +20,7 @@ from stochloc.hdl.verilog import Verilog
 
 from ..mapping.cell_views import RIPPLE_CARRY
 from .limits import RESOURCES, Misfit, require_resources
-from .pins import CHIP, pin_files
+from .pins import CHIP, PULL_STRENGTH, pin_files
 
 #: nextpnr's names for what the UP5K has, and ours.
 _RESOURCES = {
@@ -36,6 +36,7 @@ _RESOURCES = {
 _SYNTHESIS = f"""
 read_verilog design.v
 read_rtlil {CHIP}.il
+{PULL_STRENGTH}
 synth_ice40 -top {CHIP} -run :coarse
 opt -nodffe -nosdff
 wreduce

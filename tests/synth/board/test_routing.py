@@ -7,6 +7,7 @@ import pytest
 from stochloc.eda.errors import ToolError
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.hdl.verilog import Verilog
+from stochloc.synth.board import pins, routing
 from stochloc.synth.board.connector import wiring_table
 from stochloc.synth.board.limits import Misfit
 from stochloc.synth.board.pins import pin_files
@@ -25,6 +26,19 @@ def design(body):
       assign {{sck, ws, heartbeat, overrun}} = 0;
     endmodule"""
     return Verilog("top", {"top.v": text}, {"rst": 1, "rx": 1, "sd": 2}, {"sck": 1, "ws": 1})
+
+
+def test_the_pull_ups_and_their_strength_are_in_the_bitstream(monkeypatch):
+    def bits():
+        image = route(design("assign y = x;")).bitstream.read_bytes()
+        return int.from_bytes(image[:-6])  # less the checksum
+
+    strong = bits()
+    monkeypatch.setattr(routing, "_SYNTHESIS", routing._SYNTHESIS.replace(pins.PULL_STRENGTH, ""))
+    weak = bits()
+    monkeypatch.setattr(pins, "_PULL_UP", {})
+    # Each of the two pads has a bit that enables its pull, and one for each of 100 and 10 kΩ.
+    assert [(weak ^ other).bit_count() for other in (bits(), strong)] == [4, 4]
 
 
 def test_too_much_memory():
@@ -67,6 +81,5 @@ def test_the_wiring_table_names_the_pins_that_are_constrained(pdm):
         name, mic = re.match(r"(\w+) of microphones? (\d)", use).groups()
         port = {"DATA": "sd", "CLK": "sck"}.get(name, name.lower())
         bit = (int(mic) - 1) // (2 if name in ("SCK", "WS") else 1)
-        pull = "-pullup yes -pullup_resistor 10K " * (name == "SD")
-        assert f"set_io {pull}{port}_0__io[{bit}] {pads.pop(int(pin))}" in places.splitlines()
+        assert f"set_io {port}_0__io[{bit}] {pads.pop(int(pin))}" in places.splitlines()
     assert not pads
