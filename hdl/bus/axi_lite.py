@@ -30,8 +30,8 @@ class AxiLite(wiring.Component):
     | `read_offset` | Is answered at once, by `read_data` and `read_ok` |
     | `hold` | No read is answered while this is high |
 
-    Offsets are rounded down to a word. A byte with no strobe is written as 0, and a write with no
-    strobe on its lowest byte does nothing, as that byte holds a part of every writable field.
+    Offsets are rounded down to a word. The lowest byte holds a part of every writable field, so a
+    write with no strobe on it gets SLVERR (AMBA AXI, B1.1.3). Any other such byte is written as 0.
     """
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class AxiLite(wiring.Component):
             self.write_data.eq(self.wdata & Cat(strobe.replicate(8) for strobe in self.wstrb)),
         ]
         with m.If(taking):
-            response = Mux(self.write & ~self.write_ok, _SLVERR, _OKAY)
+            response = Mux(self.write & self.write_ok, _OKAY, _SLVERR)
             m.d.sync += [self.bvalid.eq(1), self.bresp.eq(response)]
         with m.Elif(self.bready):
             m.d.sync += self.bvalid.eq(0)

@@ -170,7 +170,8 @@ def test_each_register_allows_just_the_access_that_the_map_gives(do):
         assert access == allowed.get(offset, ""), hex(offset)
     assert (do("read", AT["id"]), do("read", AT["id"] + 3, 1)) == (IDENTITY, ord("S"))
     assert do("write", AT["control"], 2, 1)
-    assert do("write", AT["control"] + 1, 0xFF, 1)
+    assert not do("write", AT["control"] + 1, 0xFF, 1)
+    assert not do("write", AT["table"] + 1, 1, 1)
     assert do("read", AT["control"]) == 2
 
 
