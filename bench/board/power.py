@@ -23,8 +23,8 @@ from stochloc.sim.board.t5838 import bits_for
 from stochloc.synth.estimate.hardware import Hardware
 from stochloc.synth.estimate.simulator import GateSimulator
 
-#: Watts, at 1.8 V. Awake is the T5838's 120 µA; asleep is taken as the T5818's 9 µA.
-MICROPHONE_AWAKE, MICROPHONE_ASLEEP = 216e-6, 16.2e-6
+#: Watts, at 1.8 V. The T5838 draws 120 µA, and 0.8 µA with its clock off (DS-000383, table 1).
+MICROPHONE_AWAKE, MICROPHONE_ASLEEP = 216e-6, 1.44e-6
 
 _SHORT_BLOCK = 4 * SPAN
 
