@@ -55,8 +55,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pdk", required=True, metavar="DIR")
     library = load_library(pdk=parser.parse_args().pdk)
-    if not library.macros:
-        parser.error("this PDK has no macros to fit")
+    if not any(len(macro.ports) == 1 for macro in library.macros):
+        parser.error("this PDK has no macros of one port to fit")
     fitted, default = fit(library.macros), library.assumptions
     rows = ([name, f"{v:.3g}", f"{getattr(default, name):.3g}"] for name, v in fitted.items())
     print_table(f"Fitted to {len(library.macros)} macros", ["Term", "Fitted", "Default"], rows)

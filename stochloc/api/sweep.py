@@ -32,7 +32,7 @@ from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene, position_errors
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.estimate.report import Estimate
 from stochloc.synth.library.cells import Library
-from stochloc.synth.library.loading import load_library
+from stochloc.synth.library.loading import Liberty, load_library
 
 from .infer import Problem, make_problem
 from .locate import split_blocks
@@ -137,8 +137,9 @@ def sweep(
     blocks: int = 1,
     evidences: ArrayLike | None = None,
     scale: bool = False,
-    liberty: str | PathLike[str] | None = None,
+    liberty: Liberty = None,
     pdk: str | PathLike[str] | None = None,
+    voltage: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     resume: str | PathLike[str] | None = None,
@@ -159,7 +160,7 @@ def sweep(
         problem = make_problem(evidences, design, settings, scale=scale, **sound)
         for combination in combinations:
             problem.varied(combination)
-        study = _EvidenceStudy(problem, load_library(liberty, pdk=pdk))
+        study = _EvidenceStudy(problem, load_library(liberty, pdk=pdk, voltage=voltage))
     else:
         require_known(suite, SUITES, "suite")
         require_range("the number of scenes", scenes, 1, MAX_SCENES)
@@ -167,7 +168,10 @@ def sweep(
         design, room = design or DEFAULT_DESIGN, as_room(room)
         for combination in combinations:
             make_design(design, room, {**(settings or {}), **combination})
-        library, clips = load_library(liberty, pdk=pdk), clips_or_voices(speech, SAMPLE_RATE)
+        library, clips = (
+            load_library(liberty, pdk=pdk, voltage=voltage),
+            clips_or_voices(speech, SAMPLE_RATE),
+        )
         log.info("simulating %d scenes", scenes)
         study = _RoomStudy(
             design=design,

@@ -27,7 +27,7 @@ from stochloc.synth.board.bitstream import Bitstream, build, build_recorder
 from stochloc.synth.board.limits import Misfit
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.estimate.report import Estimate
-from stochloc.synth.library.loading import load_library
+from stochloc.synth.library.loading import Liberty, liberty_files, load_library
 
 from .infer import make_problem
 from .locate import split_blocks
@@ -44,8 +44,9 @@ def synthesize(
     settings: Mapping[str, object] | None = None,
     evidences: ArrayLike | None = None,
     scale: bool = False,
-    liberty: str | PathLike[str] | None = None,
+    liberty: Liberty = None,
     pdk: str | PathLike[str] | None = None,
+    voltage: float | None = None,
     assume: Mapping[str, object] | None = None,
     output: str | PathLike[str] | None = None,
     blocks: int = 1,
@@ -65,8 +66,8 @@ def synthesize(
     else:
         sound = {"audio": audio is not None, "room": room is not PAPER_ROOM}
         problem = make_problem(evidences, design, settings, scale=scale, **sound)
-    library = load_library(liberty, pdk=pdk, assume=assume)
-    with netlist_folder(output, [Path(liberty)] if liberty else []) as folder:
+    library = load_library(liberty, pdk=pdk, voltage=voltage, assume=assume)
+    with netlist_folder(output, liberty_files(liberty)) as folder:
         hardware = problem.hardware() if problem else machine.hardware(heard)
         return measure(hardware, library, clock_gating=clock_gating, flat=flat, folder=folder)
 

@@ -30,10 +30,10 @@ def run_board(args: argparse.Namespace) -> None:
     from stochloc.api.synth import build_bitstream
     from stochloc.files.output import refuse_overwrite
 
-    process = args.pdk or args.liberty or args.assume
+    process = args.pdk or args.voltage or args.liberty or args.assume
     if args.recording or process or args.flat or args.no_clock_gating or args.blocks != 1:
         raise InputError(
-            "--board takes no REC, --pdk, --liberty, --assume, --blocks, "
+            "--board takes no REC, --pdk, --voltage, --liberty, --assume, --blocks, "
             "--flat or --no-clock-gating"
         )
     room = room_from(args)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import csv
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
     for key, values in args.vary:
         vary.setdefault(key, []).extend(values.replace(",", " ").split())
     problem = problem_from(args)
-    inputs = [*room_files(args), *filter(None, [args.speech, args.liberty, args.evidences])]
+    inputs = [*room_files(args), *args.liberty, *filter(None, [args.speech, args.evidences])]
     refuse_overwrite([args.output / name for name in (_TABLE, _RECORD, _PLOT)], inputs)
     with staged_folder(args.output, inputs) as folder:
         points = sweep(
@@ -90,6 +91,7 @@ def run(args: argparse.Namespace) -> None:
             scale=args.scale,
             liberty=args.liberty,
             pdk=args.pdk,
+            voltage=args.voltage,
             jobs=args.jobs,
             scheduler=args.scheduler,
             resume=args.output / _FINISHED,
@@ -124,7 +126,8 @@ def _row(point: Point, scores: Sequence[str]) -> dict[str, object]:
 def _record(args: argparse.Namespace, points: Sequence[Point]) -> dict[str, object]:
     """All that is needed to cite the sweep, or to compare two of its points scene by scene."""
     inputs = ("evidences", "scale") if args.evidences else ("room", "array", "suite", "speech")
-    given = {name: getattr(args, name) for name in ("design", *inputs, "liberty", "pdk")}
+    given = {name: getattr(args, name) for name in ("design", *inputs, "pdk", "voltage")}
+    given["liberty"] = os.pathsep.join(map(str, args.liberty)) or None
     return {
         "version": points[0].version,
         "library": points[0].library,

@@ -61,7 +61,17 @@ def add_cells(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pdk", type=Path, metavar="DIR", help="a process: a folder, or a name under $PDK_ROOT"
     )
-    parser.add_argument("--liberty", type=Path, metavar="F", help="cell library (default: osu018)")
+    parser.add_argument(
+        "--voltage", type=float, metavar="V", help="the PDK's corner (default: its usual one)"
+    )
+    parser.add_argument(
+        "--liberty",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="F",
+        help="cell library (default: osu018); once for each of its files",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -84,8 +94,10 @@ def _report_costs(args: argparse.Namespace, problem: Problem | None) -> None:
         design = design_from(args)
         with source.open(design.room) as recording:
             blocks = loudest_blocks(recording, design, args.blocks)
-    library = load_library(args.liberty, pdk=args.pdk, assume=dict(args.assume))
-    inputs = [*room_files(args), *source.files, *filter(None, [args.liberty, args.evidences])]
+    library = load_library(
+        args.liberty, pdk=args.pdk, voltage=args.voltage, assume=dict(args.assume)
+    )
+    inputs = [*room_files(args), *source.files, *args.liberty, *filter(None, [args.evidences])]
     with netlist_folder(args.output, inputs) as folder:
         hardware = problem.hardware() if problem else design.hardware(blocks)
         gating = not args.no_clock_gating

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from stochloc.golden.settings import check_ranges, setting
 
-from .macros import ADDRESS, CLK, DATA_IN, DATA_OUT, MASK, READ, SELECT, WRITE, Macro, MacroPin
+from .macros import Macro, assumed_macro
 
 #: sg13g2's, which the defaults are for.
 _FLIP_FLOP_UM2, _VOLTS = 48.9888, 1.2
-_MACRO_PIN_FARADS = 4e-15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +42,13 @@ class Assumptions:
 
     @classmethod
     def scaled(cls, flip_flop_um2: float, volts: float, given: Mapping[str, float]) -> Assumptions:
-        """For another process: areas go as its flip-flop's, and energies as its voltage squared."""
+        """For another process: areas go as its flip-flop's, and energies as its voltage squared.
+
+        A small flip-flop promises no small SRAM, so none is taken to beat sg13g2's, the densest of
+        the open processes.
+        """
         area, energy = flip_flop_um2 / _FLIP_FLOP_UM2, (volts / _VOLTS) ** 2
-        by_unit = {"um2": area, "pj": energy}
+        by_unit = {"um2": max(area, 1), "pj": energy}
         scales = {name: by_unit.get(name.rpartition("_")[2], 1) for name in vars(cls())}
         scales["wire_um"] = math.sqrt(area)
         values = {name: value * scales[name] for name, value in vars(cls()).items()}
@@ -59,28 +62,29 @@ class Assumptions:
     def macro(self, depth: int, width: int, ports: int) -> Macro:
         """The macro that a memory compiler is assumed to make for this size."""
         bits, ratio = depth * width, self.two_port_ratio ** (ports - 1)
-        prefixes = ("A_", "B_")[:ports]
-        widths = dict.fromkeys((CLK, SELECT, READ, WRITE), 1)
-        widths |= dict.fromkeys((DATA_IN, MASK, DATA_OUT), width)
-        widths[ADDRESS] = max((depth - 1).bit_length(), 1)
         read = (self.macro_pj + self.column_pj * width + self.bit_pj * bits) * 1e-12
-        return Macro(
-            name=f"assumed_sram_{ports}p_{depth}x{width}",
-            depth=depth,
-            width=width,
-            ports=prefixes,
-            pins={
-                port + role: MacroPin(
-                    width=count, capacitance=_MACRO_PIN_FARADS * (role != DATA_OUT)
-                )
-                for port in prefixes
-                for role, count in widths.items()
-            },
-            tied={},
+        return assumed_macro(
+            f"sram_{ports}p_{depth}x{width}",
+            depth,
+            width,
+            ports,
             area_um2=(self.macro_um2 + self.column_um2 * width + self.bit_um2 * bits) * ratio,
             leakage=self.bit_leakage_pw * 1e-12 * bits * ratio,
             read_energy=read,
             write_energy=read * self.write_ratio,
             access_seconds=self.access_ns * 1e-9,
-            assumed=True,
+        )
+
+    def with_two_ports(self, macro: Macro) -> Macro:
+        """What `macro`, which has one port, is assumed to become with a second."""
+        return assumed_macro(
+            f"2p_{macro.name.removeprefix('assumed_')}",
+            macro.depth,
+            macro.width,
+            2,
+            area_um2=macro.area_um2 * self.two_port_ratio,
+            leakage=macro.leakage * self.two_port_ratio,
+            read_energy=macro.read_energy,
+            write_energy=macro.write_energy,
+            access_seconds=macro.access_seconds,
         )

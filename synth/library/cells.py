@@ -78,7 +78,7 @@ class Pin:
 
 @dataclass(frozen=True, kw_only=True)
 class Cell:
-    """A cell with one output in use.
+    """A cell with one output in use. A tie with two outputs is two of these, of one name.
 
     `function` gives the output in Verilog, and bit n of `truth` gives it in state n; for a
     flip-flop or latch, once the data has been taken. `leakage` is by state. `tied` holds the level

@@ -13,7 +13,7 @@ from stochloc.golden.errors import InputError
 from .cells import ALWAYS, DATA, STATES, Arc, Cell, Energy, Kind, Library, Pin
 from .logic import read_function
 from .macros import read_macro
-from .roles import Role, role_of
+from .roles import Role, roles_of
 from .syntax import Group, parse
 from .units import EDGES, Units
 
@@ -27,7 +27,9 @@ def read_liberty(text: str) -> Library:
     try:
         units = Units(group)
         plain = [cell for cell in group.all("cell") if cell.has_plain_names()]
-        cells = [cell for each in plain if (cell := _cell(each, units))]
+        allowed = [each for each in plain if not any(map(each.flag, _BARRED))]
+        uses = ((each, role) for each in allowed for role in roles_of(each))
+        cells = [cell for use in uses if (cell := _cell(*use, units))]
         macros = [macro for each in plain if (macro := read_macro(each, group, units))]
     except InputError:
         raise
@@ -46,12 +48,10 @@ def read_liberty(text: str) -> Library:
     )
 
 
-def _cell(group: Group, units: Units) -> Cell | None:
+def _cell(group: Group, role: Role, units: Units) -> Cell | None:
     """The cell, or None if the flow has no use for it."""
-    if any(group.text(key) == "true" for key in _BARRED) or not (role := role_of(group)):
-        return None
     # Libraries mark clock gates and ties so only to keep the logic mapper away from them.
-    if group.text("dont_use") == "true" and role.kind not in (Kind.CLOCK_GATE, Kind.TIE):
+    if group.flag("dont_use") and role.kind not in (Kind.CLOCK_GATE, Kind.TIE):
         return None
     pins = group.pins()
     output = pins[role.output]

@@ -31,22 +31,25 @@ class Role:
         return condition.given({**self.derived, **_levels(self.tied)}).truth(pins)
 
 
-def role_of(cell: Group) -> Role | None:
-    """None if the cell is nothing that the flow can use."""
+def roles_of(cell: Group) -> list[Role]:
+    """What the flow can use the cell as. Only a tie has two uses, one for each output."""
     pins = cell.pins()
     inputs = sorted(name for name, pin in pins.items() if pin.text("direction") == "input")
     outputs = {name: pin for name, pin in pins.items() if pin.text("direction") == "output"}
     if not outputs or cell.all("bus") or any(pin.text("three_state") for pin in outputs.values()):
-        return None
+        return []
     if style := cell.text("clock_gating_integrated_cell"):
-        return _clock_gate(pins, inputs, next(iter(outputs))) if style in _CLOCK_GATES else None
+        return [_clock_gate(pins, inputs, next(iter(outputs)))] if style in _CLOCK_GATES else []
     if states := cell.all("ff", "latch"):
-        return _storage(states[0], inputs, outputs)
-    (output, pin), *others = outputs.items()
-    function = read_function(pin.text("function"))
-    if others or not pin.text("function") or len(inputs) > MAX_INPUTS or function.pins != inputs:
-        return None
-    return Role(Kind.LOGIC if inputs else Kind.TIE, inputs, output, function, {output: function})
+        return [role] if (role := _storage(states[0], inputs, outputs)) else []
+    if (inputs and len(outputs) > 1) or len(inputs) > MAX_INPUTS:
+        return []
+    texts = {name: text for name, pin in outputs.items() if (text := pin.text("function"))}
+    return [
+        Role(Kind.LOGIC if inputs else Kind.TIE, inputs, output, function, {output: function})
+        for output, text in texts.items()
+        if (function := read_function(text)).pins == inputs
+    ]
 
 
 def _clock_gate(pins: Mapping[str, Group], inputs: Sequence[str], output: str) -> Role:
@@ -54,7 +57,7 @@ def _clock_gate(pins: Mapping[str, Group], inputs: Sequence[str], output: str) -
         name
         for role in ("enable", "clock", "test")
         for name in inputs
-        if pins[name].text(f"clock_gate_{role}_pin") == "true"
+        if pins[name].flag(f"clock_gate_{role}_pin")
     )
     function, tied = Function(enable) & Function(clock), dict.fromkeys(tests, 0)
     return Role(Kind.CLOCK_GATE, [enable, clock], output, function, {output: function}, tied)

@@ -59,6 +59,9 @@ class Group:
     def text(self, key: str, default: object = "") -> str:
         return self.attributes.get(key, str(default))
 
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() == "true"
+
     def numbers(self, key: str) -> list[float]:
         return [float(word) for word in re.findall(r"[^\s,\\]+", self.text(key))]
 

@@ -5,14 +5,18 @@ A model gives X unless its spare pins are tied off as they should be.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..library.cells import DATA, TRIGGER, Cell, Kind
 from ..library.macros import ADDRESS, CLK, DATA_IN, DATA_OUT, MASK, READ, SELECT, WRITE, Macro
 
 
 def models(cells: Iterable[Cell], macros: Iterable[Macro]) -> str:
-    return "".join([*map(_cell, cells), *map(_macro, macros)])
+    uses = defaultdict(list)
+    for cell in cells:
+        uses[cell.name].append(cell)
+    return "".join([*map(_cell, uses.values()), *map(_macro, macros)])
 
 
 def _at_power_up(statement: str) -> str:
@@ -29,7 +33,8 @@ def _if_tied(tied: Mapping[str, int], value: str) -> str:
     return f"{checks} ? {value} : 'bx" if tied else value
 
 
-def _cell(cell: Cell) -> str:
+def _cell(uses: Sequence[Cell]) -> str:
+    cell, *ties = uses
     names = [pin.name for pin in cell.inputs]
     if cell.kind in (Kind.LOGIC, Kind.TIE):
         body, value = "", cell.function
@@ -46,6 +51,8 @@ def _cell(cell: Cell) -> str:
         value = "held"
     ports = "".join(f"input {name}, " for name in (*names, *cell.tied))
     drive = f"assign {cell.output} = {_if_tied(cell.tied, value)};"
+    ports += "".join(f"output {tie.output}, " for tie in ties)
+    drive += "".join(f" assign {tie.output} = {tie.function};" for tie in ties)
     return f"module {cell.name}({ports}output {cell.output});\n  {body} {drive}\nendmodule\n"
 
 

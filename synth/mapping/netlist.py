@@ -61,11 +61,17 @@ def read_module(
 ) -> Module:
     """The module that `netlist`, its entry in Yosys's JSON, describes."""
     numbers: dict[int | str, int] = {"0": 0, "1": 1}
-    ties = {cell.name: cell for cell in library.find(Kind.TIE)}
-    constants: dict[int | str, str] = {"x": "0"}
+    places = {(cell.name, cell.output): place for place, cell in enumerate(library.cells)}
+    cells, instances = [], []
     for entry in netlist["cells"].values():
-        if tie := ties.get(entry["type"]):
-            constants[entry["connections"][tie.output][0]] = str(tie.truth & 1)
+        kind, wired = entry["type"], entry["connections"]
+        uses = [places[kind, pin] for pin in wired if wired[pin] and (kind, pin) in places]
+        cells += [(place, library.cells[place], wired) for place in uses]
+        instances += [] if uses else [(kind, wired)]
+    constants: dict[int | str, str] = {"x": "0"}
+    for _, cell, wired in cells:
+        if cell.kind is Kind.TIE:
+            constants[wired[cell.output][0]] = str(cell.truth & 1)
 
     def nets(bits: list[int | str]) -> list[int]:
         return [numbers.setdefault(constants.get(bit, bit), len(numbers)) for bit in bits]
@@ -77,16 +83,11 @@ def read_module(
         buses({port: p["bits"] for port, p in netlist["ports"].items() if p["direction"] == way})
         for way in ("input", "output")
     )
-    places = {cell.name: place for place, cell in enumerate(library.cells)}
-    rows, instances = [], []
-    for entry in netlist["cells"].values():
-        kind, connections = entry["type"], entry["connections"]
-        if kind in places:
-            cell = library.cells[places[kind]]
-            bits = [connections[cell.output][0], *(connections[p.name][0] for p in cell.inputs)]
-            rows.append([places[kind], *nets(bits)] + [0] * (MAX_INPUTS - len(cell.inputs)))
-        else:
-            instances.append((kind, buses(connections)))
+    rows = []
+    for place, cell, wired in cells:
+        bits = [wired[cell.output][0], *(wired[pin.name][0] for pin in cell.inputs)]
+        rows.append([place, *nets(bits)] + [0] * (MAX_INPUTS - len(cell.inputs)))
+    instances = [(kind, buses(wired)) for kind, wired in instances]
     table = np.array(rows, np.int32).reshape(-1, 2 + MAX_INPUTS)
     driver = np.full(len(numbers), NO_CELL, np.int32)
     fanin = np.zeros((len(numbers), MAX_INPUTS), np.int32)

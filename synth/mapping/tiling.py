@@ -47,10 +47,7 @@ class Tiling:
 
 
 def choose_tiling(ram: Ram, library: Library) -> Tiling | None:
-    """The smallest tiling, with some weight on its energy; None if flip-flops are smaller.
-
-    Where the library has no macro that can serve, one of just the right size is assumed.
-    """
+    """The smallest tiling, with some weight on its energy; None if flip-flops are smaller."""
     fill, reads = library.assumptions.fill, len(ram.collisions)
     logic = (cell for cell in library.find(Kind.LOGIC) if len(cell.inputs) > 1)
     # To choose a bit takes about four inputs of gates: two of an AND, and two in a tree of ORs.
@@ -61,13 +58,22 @@ def choose_tiling(ram: Ram, library: Library) -> Tiling | None:
         choices = reads * ram.width * (tiling.fold * len(tiling.banks) - 1)
         return sum(macro.area_um2 for macro in tiling.macros) + choices * choice
 
-    assumed = library.assumptions.macro(ram.depth, ram.width, 1 + bool(ram.apart))
-    tilings = [*_tilings(ram, library.macros)] or [*_tilings(ram, [assumed])]
+    tilings = next(filter(None, ([*_tilings(ram, some)] for some in _offers(ram, library))))
     best = min(tilings, key=lambda tiling: area(tiling) * tiling.read_energy**_ENERGY_WEIGHT)
     # Each word has a clock gate, and each read port a register. Each port decodes each word.
     flip_flops = (ram.depth + reads) * ram.width + ram.depth
     gates = ram.depth * (reads * ram.width + 2 * (1 + reads)) + math.isqrt(ram.depth) * ram.width
     return best if area(best) < flip_flops * flip_flop + gates * choice else None
+
+
+def _offers(ram: Ram, library: Library) -> Iterator[Sequence[Macro]]:
+    """The macros to try, from the most real: the library's own, stand-ins for those whose pins are
+    not known, either with a second port, and last one of just the right size.
+    """
+    yield [macro for macro in library.macros if not macro.assumed]
+    yield library.macros
+    yield [library.assumptions.with_two_ports(macro) for macro in library.macros]
+    yield [library.assumptions.macro(ram.depth, ram.width, 1 + bool(ram.apart))]
 
 
 def _tilings(ram: Ram, macros: Sequence[Macro]) -> Iterator[Tiling]:

@@ -1,8 +1,14 @@
+import re
+
 import pytest
 
 from stochloc.golden.errors import InputError
 from stochloc.synth.library.cells import Kind
 from stochloc.synth.library.loading import load_library
+from stochloc.synth.mapping import netlist_verilog
+from stochloc.synth.mapping.yosys import map_design
+from tests.delivered import run_bench
+from tests.libraries import liberty, round_liberty
 
 
 def test_a_pdk_gives_cells_macros_and_a_slow_corner(round_pdk):
@@ -57,3 +63,102 @@ def test_a_wrong_folder_is_refused_with_its_cause(round_pdk):
     (round_pdk / "libs.ref/cells/lib/cells_typ.lib").unlink()
     with pytest.raises(InputError, match="no typical corner of cells"):
         load_library(pdk=round_pdk)
+
+
+def foreign_sram(volts):
+    """512 bytes in 200,000 µm², with GF180MCU's pins. Its dearest cycle takes 2 nJ."""
+    table = "(scalar) { values(1000); }"
+    powers = f'internal_power() {{ when : "!CEN & !WEN[0]"; rise_power{table} fall_power{table} }}'
+    powers += 'internal_power() { when : "CEN"; rise_power(scalar) { values(0); } }'
+    cell = f"""cell(sram512x8) {{
+        area : 200000; dont_use : TRUE; cell_leakage_power : 600;
+        memory() {{ type : ram; address_width : 9; word_width : 8; }}
+        bus(Q) {{ memory_read() {{ address : A; }}
+            timing() {{ cell_rise(scalar) {{ values(6); }} }} }}
+        bus(D) {{ memory_write() {{ address : A; }} }}
+        pin(CLK) {{ clock : true; {powers} }}
+    }}"""
+    return liberty("sram", cell).replace("nom_voltage : 2", f"nom_voltage : {volts}")
+
+
+@pytest.fixture
+def other_pdk(tmp_path):
+    """As open_pdks lays it out, with sky130's tie cell and bad pads, and GF180MCU's corners."""
+    tie = """cell(conb_1) { area : 4; pin(HI) { direction : output; function : "1"; }
+        pin(LO) { direction : output; function : "0"; } }"""
+    cells = re.sub(
+        r"(?s)cell\(TIE0\).*?(?=cell\(ICG\))", tie, round_liberty(reset=True, clock_gate=True)
+    )
+    files = {"fd_io/lib/pad_tt_025C_5v00.lib": "library(pad) { */ }"}
+    for volts in (1.8, 3.3, 5):
+        text = cells.replace("nom_voltage : 2", f"nom_voltage : {volts}")
+        files[f"fd_sc_mcu7t5v0/lib/cells__tt_025C_{volts}.lib"] = text
+        files[f"fd_sc_mcu7t5v0/lib/cells__ss_125C_{volts}.lib"] = text
+        files[f"fd_ip_sram/lib/sram__tt_025C_{volts}.lib"] = foreign_sram(volts)
+    for name, text in files.items():
+        (path := tmp_path / "other/libs.ref" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return tmp_path / "other"
+
+
+def test_the_usual_corner_is_taken_unless_another_is_chosen(other_pdk, caplog):
+    volts = [load_library(pdk=other_pdk, voltage=each).voltage for each in (None, 3.3)]
+    assert (volts, caplog.text) == ([5, 3.3], "")
+    with pytest.raises(InputError, match=r"at 1\.8, 3\.3, 5 V, and none at 2"):
+        load_library(pdk=other_pdk, voltage=2)
+
+
+def test_a_file_that_cannot_be_read_is_named_and_left_out(other_pdk, caplog):
+    (other_pdk / "libs.ref/fd_ip_sram/lib/odd_tt.lib").write_text("library(odd) { */ }")
+    assert load_library(pdk=other_pdk).macros
+    assert "odd_tt.lib: not a Liberty file" in caplog.text
+
+
+MEMORY = """module top(input clk, write, input [9:0] to, from, input [7:0] in, output reg [7:0] out,
+    output low, high);
+  reg [7:0] words [0:1023];
+  assign {low, high} = 2'b01;
+  always @(posedge clk) if (write) words[to] <= in;
+  always @(posedge clk) %s;
+endmodule"""
+
+
+@pytest.mark.parametrize(
+    ("read", "ratio"), [("if (!write) out <= words[to]", 1), ("out <= words[from]", 1.96)]
+)
+def test_memory_costs_what_the_pdks_own_sram_does(other_pdk, read, ratio):
+    [memory] = map_design(MEMORY % read, "top", load_library(pdk=other_pdk)).memories
+    assert sum(macro.area_um2 for macro in memory.macros) == pytest.approx(400_000 * ratio)
+    assert memory.macros[0].read_energy == pytest.approx(2e-9)
+
+
+def test_one_tie_cell_drives_both_constants(other_pdk, tmp_path):
+    netlist = netlist_verilog(MEMORY % "out <= in", "top", load_library(pdk=other_pdk))
+    bench = "module a_tb; top t(.low(low), .high(high)); initial #1 $display(low, high); endmodule"
+    (tmp_path / "a_tb.v").write_text(netlist + bench)
+    assert run_bench(tmp_path).split() == ["01"]
+    (tmp_path / "a_tb.v").write_text(re.sub(r"assign (HI|LO) =.*?;", "", netlist) + bench)
+    assert run_bench(tmp_path).split() == ["zz"]
+
+
+def test_a_small_flip_flop_makes_no_memory_smaller(tmp_path):
+    def area(flip_flop):
+        (tmp_path / "a.lib").write_text(
+            round_liberty().replace("area : 100", f"area : {flip_flop}")
+        )
+        return load_library(tmp_path / "a.lib").assumptions.macro(1024, 8, 1).area_um2
+
+    assert area(20) == area(48.9888) == pytest.approx(area(2 * 48.9888) / 2)
+
+
+def test_every_file_of_a_library_is_read(tmp_path, round_file):
+    whole = round_liberty()
+    logic, storage = tmp_path / "logic.lib", tmp_path / "storage.lib"
+    logic.write_text(whole[: whole.index("cell(DFF)")] + "}")
+    storage.write_text(whole[: whole.index("cell(INV)")] + whole[whole.index("cell(DFF)") :])
+    names = [
+        [cell.name for cell in load_library(f).cells] for f in ([logic, storage], round_file())
+    ]
+    assert names[0] == names[1]
+    with pytest.raises(InputError, match="has AND again"):
+        load_library([logic, round_file()])
