@@ -6,7 +6,7 @@ import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import combinations
+from itertools import combinations, count, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -19,6 +19,7 @@ Point: TypeAlias = tuple[float, float, float]
 
 MAX_MICROPHONES = 16
 MAX_CHANNELS = 1024
+MAX_PLAYBACK = 4
 MAX_CELLS = 65_536
 MAX_SIDE = 100.0
 #: Metres in each unit that a file may use.
@@ -36,8 +37,9 @@ def _point(value: ArrayLike, what: str) -> Point:
 class Room:
     """A shoebox room. Lengths are in metres; the origin is a floor corner and z is up.
 
-    `channels` gives each microphone's channel in a recording, from 1. `machine` holds the room
-    file's `[machine.*]` tables: parameter settings by family of designs.
+    `channels` gives each microphone's channel in a recording, from 1, and `playback` those that
+    hold what the device itself plays. `machine` holds the room file's `[machine.*]` tables:
+    parameter settings by family of designs.
     """
 
     size: Point
@@ -47,6 +49,7 @@ class Room:
     rt60: float | None = None
     sound_speed: float = 343.0
     channels: tuple[int, ...] | None = None
+    playback: tuple[int, ...] = ()
     machine: Mapping[str, Mapping[str, object]] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
@@ -54,6 +57,10 @@ class Room:
         normal = partial(object.__setattr__, self)
         normal("size", _point(self.size, "size"))
         normal("microphones", tuple(_point(each, "each microphone") for each in self.microphones))
+        normal("playback", tuple(map(operator.index, self.playback)))
+        if self.playback and self.channels is None:
+            others = (channel for channel in count(1) if channel not in self.playback)
+            normal("channels", tuple(islice(others, len(self.microphones))))
         if self.channels is not None:
             normal("channels", tuple(map(operator.index, self.channels)))
         for side in self.size:
@@ -66,6 +73,7 @@ class Room:
         if (cells := self.shape[0] * self.shape[1]) > MAX_CELLS:
             raise InputError(f"the grid has {cells:,} cells, over {MAX_CELLS:,}; use a larger cell")
         self._check_microphones()
+        self._check_playback()
 
     def _check_microphones(self) -> None:
         count = len(self.microphones)
@@ -81,6 +89,13 @@ class Room:
             if min(self.channels) < 1 or len(set(self.channels)) != count:
                 raise InputError("channels count from 1, and each microphone needs its own")
             require_range("each channel", max(self.channels), 1, MAX_CHANNELS)
+
+    def _check_playback(self) -> None:
+        require_range("the number of playback channels", len(self.playback), 0, MAX_PLAYBACK)
+        for channel in self.playback:
+            require_range("each playback channel", channel, 1, MAX_CHANNELS)
+            if channel in (self.channels or ()):
+                raise InputError(f"channel {channel} cannot be both a microphone and playback")
 
     def require_inside(self, position: ArrayLike, what: str) -> None:
         """Refuse a `position` (x, y, z) outside the walls; `what` names it in the message."""

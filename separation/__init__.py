@@ -34,10 +34,13 @@ class Method(Protocol):
     def piece_seconds(self) -> float:
         """The most that it should be given at once."""
 
-    def __call__(self, audio: Floats, rate: float, room: Room, positions: Floats) -> Separated:
+    def __call__(
+        self, audio: Floats, rate: float, room: Room, positions: Floats, echo: Floats | None = None
+    ) -> Separated:
         """Separate `audio` (microphones, samples), given the talkers' `positions` (talkers, 3).
 
         For talkers who move the shape is (moments, talkers, 3), evenly from start to end.
+        `echo` is any playback that was cancelled from microphone 1, and whose rest is no speech.
         """
 
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from stochloc.golden.arrays import Complexes, Floats
 
 from .background import Background
+from .playback import residue
 from .spectra import TINY, Stft, blur, groups, power, runs, shares
 
 #: For each talker, the start and end of each stretch of its speech, in seconds.
@@ -42,12 +43,15 @@ class Counter:
     """Counts the new sound in a mixture's `spectra`, which `stft` made of that many `samples`.
 
     Neighbours say much the same, so only the `frames` and `bins` of every second are counted.
-    `new` (all bins, 1, those frames) is the share of each point that is neither echo nor noise.
+    `new` (all bins, 1, those frames) is the share of each point that is neither echo nor noise,
+    nor what is left of a cancelled playback's `echo`.
     """
 
     frames = slice(None, None, 2)
 
-    def __init__(self, spectra: Complexes, stft: Stft, samples: int) -> None:
+    def __init__(
+        self, spectra: Complexes, stft: Stft, samples: int, echo: Floats | None = None
+    ) -> None:
         low, high = np.searchsorted(stft.frequencies, _BAND_HZ)
         self.bins, self.times = slice(low, high, 2), stft.times(samples)[self.frames]
         self.seconds, self._step = samples / stft.rate, 2 * stft.hop / stft.rate
@@ -56,6 +60,8 @@ class Counter:
         self.background = Background(powers, stft)
         past = np.pad(powers, ((0, 0), (0, 0), (2, 0)))[..., :-2]
         old = _OVER_PAST * past + _OVER_QUIET * self.background.quietest
+        if echo is not None:
+            old += residue(echo, stft)[..., self.frames]
         self.new: Floats = np.maximum(1 - old / powers, 0)
 
     def speech(self, owners: Floats, clear: float = 0) -> Spans:

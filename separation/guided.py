@@ -59,7 +59,9 @@ class Guided:
         if self.reverberation is not None:
             require_range("the share of reverberation", self.reverberation, 0, 1)
 
-    def __call__(self, audio: Floats, rate: float, room: Room, positions: Floats) -> Separated:
+    def __call__(
+        self, audio: Floats, rate: float, room: Room, positions: Floats, echo: Floats | None = None
+    ) -> Separated:
         # Once glibc has seen a block this large freed, it reuses the memory of the many smaller
         # temporaries and stops mapping it afresh. That saves a third of a short piece's time.
         np.empty(30 << 20, np.uint8)
@@ -70,11 +72,15 @@ class Guided:
         # With every channel at unit power, the microphones' gains do not matter.
         scales = np.array([[1 / (channel.std() + TINY)] for channel in audio], np.float32)
         first = (audio[:1] * scales[0]).astype(np.float32)
+        echo = None if echo is None else echo * scales[0]
         if rate <= _SPEECH_RATE:
-            (voices, spans), _ = self._separate(audio, scales, rate, room, route)
+            (voices, spans), _ = self._separate(audio, scales, rate, room, route, echo)
         else:
+            echo = None if echo is None else _resampled([echo], rate, _SPEECH_RATE)[0]
             narrow = _resampled(audio, rate, _SPEECH_RATE)
-            (voices, spans), treble = self._separate(narrow, scales, _SPEECH_RATE, room, route)
+            (voices, spans), treble = self._separate(
+                narrow, scales, _SPEECH_RATE, room, route, echo
+            )
             wide = _resampled([narrow[0] * scales[0], *voices], _SPEECH_RATE, rate)[:, :samples]
             voices = wide[1:] + treble.separate(first - wide[:1], audio * scales, rate)
         opened = generous(spans, samples / rate, _SILENT_SECONDS)
@@ -86,12 +92,18 @@ class Guided:
         return Separated(voices / scales[0], spans)
 
     def _separate(
-        self, audio: Floats, scales: Floats, rate: float, room: Room, route: Route
+        self,
+        audio: Floats,
+        scales: Floats,
+        rate: float,
+        room: Room,
+        route: Route,
+        echo: Floats | None,
     ) -> tuple[Separated, Treble]:
         samples, stft = audio.shape[1], Stft(WINDOW_SECONDS, rate)
         spectra = stft(audio)
         spectra *= scales
-        first, counter = spectra[:, :1].copy(), Counter(spectra, stft, samples)
+        first, counter = spectra[:, :1].copy(), Counter(spectra, stft, samples, echo)
         guessed = wired_layout(spectra, stft, counter, room, route)
         casts = Casts(survey(spectra, stft, counter, guessed, route), route, stft, samples)
         if not (reverberant := dereverberate(spectra, stft.frequencies, casts)):

@@ -47,13 +47,16 @@ class Messl:
     def __post_init__(self) -> None:
         require_known(self.form, FORMS, "form")
 
-    def __call__(self, audio: Floats, rate: float, room: Room, positions: Floats) -> Separated:
+    def __call__(
+        self, audio: Floats, rate: float, room: Room, positions: Floats, echo: Floats | None = None
+    ) -> Separated:
         positions = np.median(positions.reshape(-1, *positions.shape[-2:]), axis=0)
         pair = _choose_pair(room, positions)
         stft = Stft(WINDOW_SECONDS, rate)
-        spectra = stft(audio[pair] / (audio[pair].std() + TINY))
+        level = audio[pair].std() + TINY
+        spectra, scaled = stft(audio[pair] / level), None if echo is None else echo / level
         masks = self.masks(spectra, stft.frequencies, subarray(room, pair), positions)
-        spans = Counter(spectra, stft, audio.shape[1]).speech_in(masks * spectra[:, :1])
+        spans = Counter(spectra, stft, audio.shape[1], scaled).speech_in(masks * spectra[:, :1])
         return Separated(stft.inverse(masks * stft(audio[:1]), audio.shape[1]), spans)
 
     def masks(

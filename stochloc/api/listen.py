@@ -10,6 +10,7 @@ from typing import cast
 from stochloc.designs import given_settings
 from stochloc.designs.board import on_board
 from stochloc.designs.stream import StreamDesign
+from stochloc.diagnosis.channels import Trouble, from_levels
 from stochloc.eda.progress import log
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.files.uart import UartSource, is_port, read_frames, replies, source_name
@@ -168,6 +169,8 @@ def _require_room(fingerprint: int, name: str, board: BoardParameters) -> None:
 
 
 def _faults(report: Report) -> tuple[str, ...]:
-    dead = tuple(f"microphone {microphone + 1} is dead" for microphone in report.dead)
-    wiring = health.faults(report.levels) if report.levels else dead
+    troubles = (
+        from_levels(report.levels) if report.levels else dict.fromkeys(report.dead, Trouble.DEAD)
+    )
+    wiring = tuple(f"microphone {mic + 1} {trouble.value}" for mic, trouble in troubles.items())
     return wiring + ("the board dropped samples",) * report.lost

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,15 +10,16 @@ from numpy.typing import NDArray
 from stochloc.eda.progress import log
 from stochloc.files.audio import Recording
 from stochloc.golden.arrays import Floats
-from stochloc.golden.errors import InputError, require_range
+from stochloc.golden.errors import require_range
 from stochloc.golden.results import MAX_TALKERS
 from stochloc.golden.room import Room
 from stochloc.separation import Method
-from stochloc.separation.dropouts import dropouts, live_microphones
-from stochloc.separation.geometry import confusable, require_distinct, subarray
+from stochloc.separation.geometry import require_distinct, subarray
 from stochloc.tracking.roster import Participant
 from stochloc.tracking.settling import Place
 from stochloc.tracking.turns import joined, talker_name
+
+from .failings import Failings
 
 _OVERLAP_SECONDS = 0.75
 _LOWEST_RATE = 4000
@@ -33,11 +33,10 @@ _CLICK_SECONDS = 0.15
 # A dropout is separated with this much sound from either side, and fades in and out.
 _CONTEXT_SECONDS = 2.0
 _SPLICE_SECONDS = 0.02
-_WITHHELD = "the voices are silent there"
 
 
 class Separator:
-    """Separates `recording`, in pieces that overlap and fade into each other.
+    """Separates a `cancelled` recording, in pieces that overlap and fade into each other.
 
     Each piece is tied to the same `places`, so the talkers keep their order.
     """
@@ -54,7 +53,7 @@ class Separator:
             require_distinct(room, usual)
         self._recording, self._room, self._places, self._method = recording, room, places, method
         self._spans: list[list[tuple[float, float]]] = [[] for _ in places]
-        self._faults = _Faults(recording, room, usual[still])
+        self._faults = Failings(recording, room, usual[still])
 
     def voices(self) -> Iterator[Floats]:
         """In chunks of shape (samples, talkers), as long in all as the recording."""
@@ -95,19 +94,23 @@ class Separator:
 
     def _piece(self, piece: Floats, start: int) -> Floats:
         """The voices (talkers, samples) in `piece`, from the microphones that work."""
-        live, length = live_microphones(piece), piece.shape[1]
+        length = piece.shape[1]
         voices = np.zeros((len(self._places), length), np.float32)
-        if not (live and self._faults.allow(piece, start, live)):
+        heard = piece[: len(self._room.microphones)]
+        if not np.ptp(heard, axis=1).any():
             return voices
-        faults, sound = dropouts(piece, self._rate, live), np.ones(length, bool)
-        for first, stop, _ in faults:
+        lasting, brief = self._faults.find(heard)
+        if not (live := self._faults.usable(heard, start, lasting)):
+            return voices
+        sound = np.ones(length, bool)
+        for first, stop, _ in brief:
             sound[first:stop] = False
         if sound.any():
             voices[:] = self._separate(piece, start, sound, live)
             voices *= sound
         context, splice = (round(each * self._rate) for each in (_CONTEXT_SECONDS, _SPLICE_SECONDS))
-        for first, stop, left in faults:
-            if self._faults.allow(piece[:, first:stop], start + first, left):
+        for first, stop, troubles in brief:
+            if left := self._faults.usable(heard[:, first:stop], start + first, lasting | troubles):
                 span = slice(max(first - context, 0), min(stop + context, length))
                 samples = np.arange(span.start, span.stop)
                 trusted = sound[span] | ((first <= samples) & (samples < stop))
@@ -121,7 +124,7 @@ class Separator:
         self, audio: Floats, start: int, trusted: NDArray[np.bool_], live: list[int]
     ) -> Floats:
         """From the `trusted` samples of the `live` microphones, with no DC and at unit peak."""
-        audio = audio[live]
+        audio, echo = audio[live], audio[-1] if self._recording.playback else None
         trusted = trusted & audio.any(axis=0)  # digital silence has no DC
         weights = trusted / np.float32(trusted.sum() or 1)
         audio -= (audio @ weights)[:, None]
@@ -129,7 +132,9 @@ class Separator:
         peak = max(audio.max(), -audio.min()) or 1.0
         audio /= peak
         array, positions = subarray(self._room, live), self._positions(start, audio.shape[1])
-        voices, spans = self._method(audio, self._rate, array, positions)
+        voices, spans = self._method(
+            audio, self._rate, array, positions, None if echo is None else echo / peak
+        )
         offset = start / self._rate
         for known, found in zip(self._spans, spans, strict=True):
             known += [(offset + first, offset + last) for first, last in found]
@@ -157,45 +162,3 @@ def _pieces(chunks: Iterator[Floats], step: int, overlap: int) -> Iterator[tuple
         pending = [audio[:, step:]]
         yield start, audio[:, : step + overlap]
         start += step
-
-
-class _Faults:
-    """Notes where microphones fail, and judges whether what is left can be separated."""
-
-    def __init__(self, recording: Recording, room: Room, positions: Floats) -> None:
-        self._positions = positions
-        self._name, self._rate, self._room = recording.name, recording.rate, room
-        self._faults: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
-        self._separated = False
-
-    def report(self) -> None:
-        """Name each fault once, or refuse a recording of which the faults left nothing."""
-        for fault, outcome in self._faults:
-            if outcome == _WITHHELD and not self._separated:
-                raise InputError(f"{self._name}: {fault}")
-        for (fault, outcome), spans in self._faults.items():
-            (start, end), *others = joined(spans)
-            again = f" and in {len(others)} later stretches" if others else ""
-            log.warning(
-                "%s: from %.1f to %.1f s%s, %s; %s", self._name, start, end, again, fault, outcome
-            )
-
-    def allow(self, audio: Floats, start: int, live: list[int]) -> bool:
-        """Whether the `live` microphones will do for `audio`, which begins at sample `start`."""
-        numbers = self._room.channels or range(1, len(self._room.microphones) + 1)
-        dead = [str(number) for index, number in enumerate(numbers) if index not in live]
-        listed = ", ".join(dead)
-        fault = f"channels {listed} are dead" if dead[1:] else f"channel {listed} is dead"
-        if len(live) < 2 or (dead and confusable(subarray(self._room, live), self._positions)):
-            fault, outcome = f"{fault}, which leaves too few microphones", _WITHHELD
-        elif all(np.array_equal(audio[other], audio[live[0]]) for other in live[1:]):
-            fault, outcome = "the channels all carry one signal", _WITHHELD
-        elif dead:
-            outcome = "the other microphones are used"
-        else:
-            outcome = ""
-        if outcome:
-            span = start / self._rate, (start + audio.shape[1]) / self._rate
-            self._faults[fault, outcome].append(span)
-        self._separated |= outcome != _WITHHELD
-        return outcome != _WITHHELD

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -69,7 +68,12 @@ def separate(
     chosen = choose_method(
         method, room, reverberation=reverberation, form=form, covariance=covariance
     )
-    read = partial(array_recording, audio, rate, room)
+    recording = array_recording(audio, rate, room, cancel=False).cancelled()
+    chunks = list(recording.chunks)
+
+    def read() -> Recording:
+        return replace(recording, chunks=iter(chunks))
+
     given: Any = positions
     if given is None:
         places = locate_places(read, room, talkers)
@@ -113,9 +117,12 @@ def locate_places(read: Callable[[], Recording], room: Room, talkers: int | None
 
     from .locate import locate_blocks
 
+    def sound() -> Recording:
+        return read().to_locate()
+
     def heard(asked: int | None) -> Roster:
         design = make_design(_LOCATING_DESIGN, room)
-        return Roster(room, _sightings(locate_blocks(read(), design, Run(talkers=asked))))
+        return Roster(room, _sightings(locate_blocks(sound(), design, Run(talkers=asked))))
 
     log.info("locating the talkers")
     roster = heard(None)

@@ -38,12 +38,15 @@ class Source:
         return list(map(Path, self.paths))
 
     @contextmanager
-    def open(self, room: Room, *, every_channel: bool = False) -> Iterator[Recording]:
+    def open(
+        self, room: Room, *, every_channel: bool = False, cancel: bool = True
+    ) -> Iterator[Recording]:
         from stochloc.files.audio import open_recording
         from stochloc.files.example import example_recording
 
         if self.paths:
-            with open_recording(self.paths, None if every_channel else room, self.raw) as recording:
+            array = None if every_channel else room
+            with open_recording(self.paths, array, self.raw, cancel=cancel) as recording:
                 yield recording
         else:
             yield example_recording(room, self.design)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
     id, stopped = file_id(source.name, args.rttm_id), False
     refuse_sharing([args.plot, args.output / _INDEX])
     with ExitStack() as stack:
-        recording = stack.enter_context(source.open(room))
+        recording = stack.enter_context(source.open(room, cancel=False))
         plot = None
         if args.plot:
             from stochloc.plots.voices import VoicePlot
@@ -86,11 +86,14 @@ def run(args: argparse.Namespace) -> None:
             plot = VoicePlot(stack.enter_context(staged_file(args.plot, inputs)), recording.rate)
         folder = stack.enter_context(staged_folder(args.output, inputs))
         places = _given_places(args, room)
-        if not (places and recording.seconds):
-            read, stopped = _kept(
-                recording, stack.enter_context(spooled(folder, len(room.microphones)))
-            )
-            places, recording = places or locate_places(read, room, args.talkers), read()
+        if not recording.seconds:
+            columns = len(room.microphones) + recording.playback
+            recording, stopped = _kept(recording, stack.enter_context(spooled(folder, columns)))
+        recording = recording.cancelled()
+        if not places:
+            copy = stack.enter_context(spooled(folder, len(room.microphones) + recording.playback))
+            read = partial(copy.replay, _kept(recording, copy)[0])
+            places, recording = locate_places(read, room, args.talkers), read()
         names = [voice_name(number) for number in range(1, len(places) + 1)]
         refuse_overwrite((args.output / name for name in (*names, _INDEX, _TURNS)), inputs)
         if plot:
@@ -135,15 +138,11 @@ def _given_places(args: argparse.Namespace, room: Room) -> list[Place] | None:
     return None
 
 
-def _kept(recording: Recording, copy: Spool) -> tuple[Callable[[], Recording], bool]:
-    """Read `recording` into `copy`. Gives a way to read it again, and whether Ctrl-C ended it.
+def _kept(recording: Recording, copy: Spool) -> tuple[Recording, bool]:
+    """`recording` once it is all in `copy`, and whether Ctrl-C ended it.
 
     That is how a live recording ends, so what was heard until then counts.
     """
-
-    def read() -> Recording:
-        return replace(recording, chunks=(chunk.astype(float) for chunk in copy))
-
     try:
         for chunk in recording.chunks:
             copy.add(chunk)
@@ -151,8 +150,8 @@ def _kept(recording: Recording, copy: Spool) -> tuple[Callable[[], Recording], b
         if recording.seconds or not copy.samples:
             raise
         log.warning("separating the %.1f s so far", copy.samples / recording.rate)
-        return read, True
-    return read, False
+        return copy.replay(recording), True
+    return copy.replay(recording), False
 
 
 def _entry(place: Place, audio: str) -> dict[str, object]:

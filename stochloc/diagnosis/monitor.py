@@ -10,6 +10,7 @@ import numpy as np
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
 
+from .channels import ChannelWatch, Trouble, Troubles
 from .coupling import Coupling
 from .faults import Verdict, judge_copy
 from .levels import Loudness, balance, clipped_share
@@ -54,8 +55,9 @@ class Monitor:
         self._room, self._rate, self._spares = room, rate, spares
         self._wiring = WiringWatch(room, rate)
         self._coupling = Coupling(rate)
-        self._dead = np.zeros(len(room.microphones), bool)
-        self._ever_heard = self._dead.copy()
+        self._channels = ChannelWatch(room, rate)
+        self._troubles: Troubles = {}
+        self._ever_heard = np.zeros(len(room.microphones), bool)
         self._left_out: Sequence[int] = ()
         self._copies: dict[tuple[int, int], Verdict] = {}
         self._last, self._glances = Repair(()), 0
@@ -76,7 +78,7 @@ class Monitor:
 
     def _examine(self, block: Floats, clipped: float) -> Repair:
         room, wiring, levels = self._room, self._wiring, Loudness(block, self._rate)
-        deaf = self._find_dead(levels)
+        self._find_troubles(block, levels)
         self._find_copies(block, levels)
         kept, lost = self._survivors()
         if lost and len(kept) < 3:
@@ -91,7 +93,7 @@ class Monitor:
         doubts = [
             f"{named(room, each)} may be duplicated" for each in self._judged(Verdict.DOUBTFUL)
         ]
-        if deaf := [mic for mic in deaf if mic in kept]:
+        if deaf := [mic for mic in self._channels.doubted if mic in kept]:
             doubts.append(f"{named(room, deaf)} may be dead")
         if self._coupling.found:
             doubts.append("lossy stereo coding seems to have erased the delays; use WAV or FLAC")
@@ -111,21 +113,19 @@ class Monitor:
             flattened=clipped > _CLIPS_BADLY,
         )
 
-    def _find_dead(self, levels: Loudness) -> list[int]:
-        """Gives the microphones that may be dead as well."""
-        if levels.even:
-            self._dead[:], self._ever_heard[:], self._left_out = False, True, ()
-            return []
-        # A loose input shows only beside speech, so it stays dead until it has heard some.
-        self._dead = levels.dead(self._room) | self._dead & ~levels.lively
-        self._ever_heard |= levels.lively & ~self._dead
-        never = self._dead & ~self._ever_heard
-        self._left_out = (self._left_out or self._spares()) if never.any() else ()
-        return list(np.flatnonzero(levels.deaf()).tolist())
+    def _find_troubles(self, block: Floats, levels: Loudness) -> None:
+        self._troubles = troubles = self._channels.inspect(block, levels)
+        dead = [mic for mic, trouble in troubles.items() if trouble is Trouble.DEAD]
+        # A noisy microphone is better than too few.
+        if block.shape[1] - len(troubles) < 3:
+            self._troubles = dict.fromkeys(dead, Trouble.DEAD)
+        self._ever_heard |= levels.lively & ~np.isin(range(block.shape[1]), dead)
+        never = not self._ever_heard[dead].all()
+        self._left_out = (self._left_out or self._spares()) if never else ()
 
     def _find_copies(self, block: Floats, levels: Loudness) -> None:
         count = block.shape[1]
-        pairs = [pair for pair in levels.copies() if not self._dead[list(pair)].any()]
+        pairs = [pair for pair in levels.copies() if not self._troubles.keys() & set(pair)]
         if len(pairs) == count * (count - 1) // 2:
             self._copies = dict.fromkeys(pairs, Verdict.FAULT)
             return
@@ -140,9 +140,10 @@ class Monitor:
 
     def _survivors(self) -> tuple[tuple[int, ...], list[str]]:
         """Nothing says which of two copies is the true one, so both go."""
-        dead = np.flatnonzero(self._dead).tolist()
+        troubles = sorted(self._troubles.items())
         copied = sorted({mic for pair in self._judged(Verdict.FAULT) for mic in pair})
-        lost = [f"{named(self._room, [mic])} is dead" for mic in dead]
+        lost = [f"{named(self._room, [mic])} {trouble.value}" for mic, trouble in troubles]
         if copied:
             lost.append(f"{named(self._room, copied)} are duplicated: they carry one signal")
-        return tuple(mic for mic in range(len(self._dead)) if mic not in dead + copied), lost
+        gone = {*self._troubles, *copied}
+        return tuple(mic for mic in range(len(self._ever_heard)) if mic not in gone), lost

@@ -41,7 +41,8 @@ class Recording:
     """Audio that is read once, in `chunks` of shape (samples, microphones), full scale 1.
 
     `seconds` is its length, where that is known beforehand. `spares` gives the channels, from 1,
-    that are not among the microphones' but carried sound in the latest chunk.
+    that are not among the microphones' but carried sound in the latest chunk. The chunks end with
+    `playback` more columns, which hold what the device played.
     """
 
     name: str
@@ -49,6 +50,25 @@ class Recording:
     chunks: Iterator[Floats]
     seconds: float | None = None
     spares: Callable[[], Sequence[int]] = tuple
+    playback: int = 0
+
+    def cancelled(self) -> Recording:
+        """With the playback's echo taken out of the microphones. That echo is the last column."""
+        if not self.playback:
+            return self
+        from stochloc.separation.playback import cancelled
+
+        chunks = cancelled(self.chunks, self.playback, self.rate, live=not self.seconds)
+        return replace(self, chunks=chunks, playback=1)
+
+    def to_locate(self) -> Recording:
+        """The microphones alone, of a recording that is `cancelled`."""
+        if not self.playback:
+            return self
+        from stochloc.separation.playback import scattered
+
+        chunks = (scattered(chunk, self.rate) for chunk in self.chunks)
+        return replace(self, chunks=chunks, playback=0)
 
     def resampled(self, rate: float) -> Iterator[Floats]:
         """The chunks at another sample rate, with no delay."""
@@ -74,16 +94,20 @@ def open_recording(
     path: str | PathLike[str] | Sequence[str | PathLike[str]],
     room: Room | None,
     raw: Pcm | None = None,
+    *,
+    cancel: bool = True,
 ) -> Iterator[Recording]:
     """The channels of the room's microphones, or with no room all the channels.
 
     `path` is any file that soundfile reads, a named pipe, or `-` for standard input; or a list of
     them, which are the channels in order. With `raw` they hold bare samples, with no header.
+    Unless `cancel`, any playback is kept beside the microphones.
     """
     paths = [path] if isinstance(path, str | PathLike) else path
     with ExitStack() as stack:
         parts = [open_audio(os.fspath(each), raw, stack) for each in paths]
-        yield _recording(parts[0] if len(parts) == 1 else _merged(parts), room)
+        recording = _recording(parts[0] if len(parts) == 1 else _merged(parts), room)
+        yield recording.cancelled().to_locate() if cancel else recording
 
 
 def read_audio(*paths: str | PathLike[str], raw: str | None = None) -> tuple[Floats, float]:
@@ -96,7 +120,9 @@ def read_audio(*paths: str | PathLike[str], raw: str | None = None) -> tuple[Flo
         return np.concatenate(list(recording.chunks)), recording.rate
 
 
-def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recording:
+def array_recording(
+    audio: ArrayLike, rate: float, room: Room | None, *, cancel: bool = True
+) -> Recording:
     """The same from an array of shape (samples, channels); integers are scaled to full scale 1."""
     samples = np.asarray(audio)
     if samples.ndim != 2 or samples.dtype.kind not in "fi":
@@ -108,7 +134,8 @@ def array_recording(audio: ArrayLike, rate: float, room: Room | None) -> Recordi
     chunks = (samples[at : at + CHUNK_SAMPLES] for at in range(0, len(samples), CHUNK_SAMPLES))
     scale = 2.0 ** (1 - 8 * samples.itemsize)
     floats = (c * scale if c.dtype.kind == "i" else c.astype(float) for c in chunks)
-    return _recording(Audio("the audio", rate, samples.shape[1], floats, len(samples)), room)
+    recording = _recording(Audio("the audio", rate, samples.shape[1], floats, len(samples)), room)
+    return recording.cancelled().to_locate() if cancel else recording
 
 
 def regroup(chunks: Iterable[Floats], size: int) -> Iterator[Floats]:
@@ -232,6 +259,15 @@ def usual_columns(name: str, channels: int, room: Room) -> list[int]:
     raise InputError(f"{have} but the room has {microphones} microphones")
 
 
+def _playback_columns(name: str, channels: int, room: Room) -> list[int]:
+    """A known array's recording may have been made without them."""
+    if max(room.playback, default=0) <= channels:
+        return [channel - 1 for channel in room.playback]
+    if isinstance(room, ProductRoom):
+        return []
+    raise InputError(f"{name} has {channels} channels, but playback is on {max(room.playback)}")
+
+
 def _recording(audio: Audio, room: Room | None) -> Recording:
     name, rate, channels = audio.name, audio.rate, audio.channels
     every = list(range(channels))
@@ -242,20 +278,22 @@ def _recording(audio: Audio, room: Room | None) -> Recording:
             " name theirs with `channels` in the room file"
         )
 
+    played = _playback_columns(name, channels, room) if room else []
+    taken = columns + played
     latest: Floats = np.zeros((0, channels))
 
     def selected() -> Iterator[Floats]:
         nonlocal latest
         chunks: Iterator[Floats] = filter(len, audio.chunks)
         for latest in unrotated(chunks, name, rate, room) if room else chunks:
-            yield latest if columns == every else latest.take(columns, axis=1)
+            yield latest if taken == every else latest.take(taken, axis=1)
         if not len(latest):
             raise InputError(f"{name} reads as zero frames of audio")
 
     def spares() -> list[int]:
         levels = np.nan_to_num(latest, posinf=0, neginf=0).std(axis=0)
         alike = np.abs(np.log10((levels + 1e-30) / (levels[columns].max() + 1e-20))) < 1
-        return [column + 1 for column in np.flatnonzero(alike).tolist() if column not in columns]
+        return [column + 1 for column in np.flatnonzero(alike).tolist() if column not in taken]
 
-    chunks = tamed(selected(), name, rate, [column + 1 for column in columns])
-    return Recording(name, rate, chunks, audio.frames / rate or None, spares)
+    chunks = tamed(selected(), name, rate, [column + 1 for column in taken])
+    return Recording(name, rate, chunks, audio.frames / rate or None, spares, len(played))

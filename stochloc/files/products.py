@@ -18,6 +18,7 @@ class Product:
 
     microphones: tuple[Point, ...]
     first_channel: int = 1
+    playback: tuple[int, ...] = ()
 
     @property
     def stand_in_origin(self) -> Point:
@@ -60,9 +61,9 @@ PRODUCTS = {
     "playstation-eye": Product(_line(30, -10, 10, -30)),
     "respeaker-2": Product(_line(-29, 29)),
     "respeaker-4": Product(_ring(4, 40.5, 180, clockwise=True)),
-    "respeaker-6": Product(_ring(6, 46.3, 120)),
-    "respeaker-linear": Product(_line(-75, -25, 25, 75)),
-    "respeaker-usb": Product(_ring(4, 32, 45), first_channel=2),
+    "respeaker-6": Product(_ring(6, 46.3, 120), playback=(7, 8)),
+    "respeaker-linear": Product(_line(-75, -25, 25, 75), playback=(7, 8)),
+    "respeaker-usb": Product(_ring(4, 32, 45), first_channel=2, playback=(6,)),
     "respeaker-xvf3800": Product(_ring(4, 33 * math.sqrt(2), -45), first_channel=3),
     "uma-8": Product(_CENTRE + _ring(6, 43, 90, clockwise=True)),
     "uma-16": Product(

@@ -30,7 +30,17 @@ _UNIT_NAMES = {"mm": "millimetres", "cm": "centimetres"}
 _KEYS = {
     "room": ("size", "rt60", "sound_speed"),
     "grid": ("cell", "height"),
-    "microphones": ("positions", "array", "channels", "units", "use", "origin", "tilt", "turn"),
+    "microphones": (
+        "positions",
+        "array",
+        "channels",
+        "playback",
+        "units",
+        "use",
+        "origin",
+        "tilt",
+        "turn",
+    ),
     "machine": ("matrix", "stream"),
 }
 
@@ -109,12 +119,21 @@ def _room(sections: dict[str, dict[str, Any]], folder: Path) -> Room:
         )
     numbers: dict[str, Any] = {key: _number(value, key) for key, value in (room | grid).items()}
     kind, channels = Room, _whole_numbers(microphones, "channels")
+    playback = _whole_numbers(microphones, "playback")
     if "array" in microphones:
         usual = _fill_in_product(microphones)
         if channels is None:
             kind, channels = ProductRoom, usual
+            playback = product(microphones["array"]).playback if playback is None else playback
     placed = _microphones(microphones, size, folder)
-    return kind(size=size, microphones=placed, channels=channels, machine=machine, **numbers)
+    return kind(
+        size=size,
+        microphones=placed,
+        channels=channels,
+        playback=playback or (),
+        machine=machine,
+        **numbers,
+    )
 
 
 def _fill_in_product(table: dict[str, Any]) -> tuple[int, ...]:

@@ -32,7 +32,7 @@ def require_scene_file(path: Path, room: Room) -> None:
     """Refuse, before any work is done, a `path` that cannot take a scene in `room`."""
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{path} must end in .wav or .flac")
-    if path.suffix.lower() == ".flac" and _channels(room).max() > 8:
+    if path.suffix.lower() == ".flac" and _width(room) > 8:
         raise InputError("FLAC holds at most 8 channels; write a .wav file")
     if truth_file(path).exists():
         if read_truth(path) is None:
@@ -42,6 +42,10 @@ def require_scene_file(path: Path, room: Room) -> None:
                 raise InputError(f"{truth_file(path)} belongs to {other}; choose another name")
 
 
+def _width(room: Room) -> int:
+    return int(max(*_channels(room), *room.playback))
+
+
 def _channels(room: Room) -> Ints:
     return np.array(room.channels or range(1, len(room.microphones) + 1))
 
@@ -49,7 +53,7 @@ def _channels(room: Room) -> Ints:
 def write_scene(path: Path, scene: Mixture, room: Room, inputs: Iterable[Path]) -> None:
     """Write the audio on the room's `channels`, and the positions as a line of `locate --json`."""
     channels = _channels(room)
-    width, kind = int(channels.max()), path.suffix[1:].upper()
+    width, kind = _width(room), path.suffix[1:].upper()
     if kind == "WAV" and 3 * width * scene.length > _MOST_WAV_BYTES:
         kind = "RF64"
     truth = {

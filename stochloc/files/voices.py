@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -14,6 +15,8 @@ import soundfile
 from stochloc.golden.arrays import Floats
 from stochloc.golden.results import MAX_TALKERS
 from stochloc.tracking.turns import talker_name
+
+from .audio import Recording
 
 _CHUNK_SAMPLES = 1 << 16
 # A WAV file counts its bytes in 32 bits.
@@ -36,6 +39,11 @@ class Spool:
         self._file.seek(0)
         while data := self._file.read(4 * self.channels * _CHUNK_SAMPLES):
             yield np.frombuffer(data, np.float32).reshape(-1, self.channels)
+
+    def replay(self, recording: Recording) -> Recording:
+        """`recording`, which was added here, from its start."""
+        chunks = (chunk.astype(float) for chunk in self)
+        return replace(recording, chunks=chunks, seconds=self.samples / recording.rate)
 
 
 @contextmanager
