@@ -5,21 +5,17 @@ DESIGN ?= matrix
 BIN := .venv/bin
 STOCHLOC := $(BIN)/python -m stochloc
 
-# Icarus runs the full matrix at a few cycles a second, so its example is a small room.
-ifeq ($(SIM)$(value WAV),icarus)
-ROOM ?= examples/small-room.toml
-endif
-
 # Paths reach the shell as variables, not as text, so any name is safe.
-$(foreach name,WAV ROOM SPEECH DATA,$(eval override export $(name) := $$(value $(name))))
+$(foreach name,WAV ROOM SPEECH DATA FRAMES LINE,$(eval override export $(name) := $$(value $(name))))
 INPUTS = --design $(DESIGN) $${ROOM:+--room "$$ROOM"} $${WAV:+-- "$$WAV"}
+WATCH = $${FRAMES:+--wave-frames "$$FRAMES"} $${LINE:+--wave-line "$$LINE"}
 CORPUS = $${SPEECH:+--speech "$$SPEECH"} $${DATA:+--data "$$DATA"}
 
 .PHONY: sim synth test lint bench accept replay coverage mutate clean
 
 sim: .venv/.base
 	@$(STOCHLOC) locate --on $(SIM) --keep build/sim --plot build/sim/room.png \
-		$(if $(filter 1,$(WAVES)),--waves build/sim/trace.vcd) $(INPUTS)
+		$(if $(filter 1,$(WAVES)),--waves build/sim/trace.fst) $(WATCH) $(INPUTS)
 
 synth: .venv/.base
 	@$(STOCHLOC) synth $(INPUTS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
@@ -61,12 +61,19 @@ def parse_settings(
         if low is not None:
             require_range(name, parsed[name], low, high)
     if retired:
-        _announce(tuple(retired))
+        _announce(f"these settings no longer exist, and are ignored: {', '.join(retired)}")
     return parsed
 
 
+def report_idle(given: Iterable[str], causes: Mapping[str, str]) -> None:
+    """Say which of the settings `given` have no effect. `causes` has the cause for each such."""
+    idle = [name for name in given if name in causes]
+    for cause in dict.fromkeys(causes[name] for name in idle):
+        names = [name for name in idle if causes[name] == cause]
+        _announce(f"{', '.join(names)} {'have' if names[1:] else 'has'} no effect {cause}")
+
+
 @cache
-def _announce(retired: tuple[str, ...]) -> None:
+def _announce(message: str) -> None:
     """Once, however many machines are sized from one room file."""
-    message = "these settings no longer exist, and are ignored: %s"
-    logging.getLogger("stochloc").warning(message, ", ".join(retired))
+    logging.getLogger("stochloc").warning("%s", message)

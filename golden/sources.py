@@ -1,18 +1,19 @@
-"""Random sources: each column of a stochastic machine draws one number a cycle from its own.
+"""Random sources: each gives a stochastic machine a new number every cycle.
 
-To add one, put its numbers in `SOURCES` here, and its circuit in `hdl.sources.CIRCUITS`.
+To add one, put its states in `SOURCES` here, and its circuit in `hdl.sources.CIRCUITS`.
 """
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
-from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Ints
+from .jit import vectorised
 
 #: The taps are a primitive polynomial's exponents below x^31. As 2^31 - 1 is prime, the period is
 #: full however many steps the register takes a cycle. Few or evenly spaced taps correlate columns.
@@ -21,84 +22,77 @@ LFSR_TAPS = (0, 1, 4, 7, 13, 16, 21, 23)
 #: The Sobol sequence starts again after 2^SOBOL_DEPTH cycles.
 SOBOL_DEPTH = 16
 
-_CHUNK = 1024
+
+class Source(NamedTuple):
+    """A kind of source. Its number is the low `bits` of a state of `width(bits)` bits.
+
+    `states(starts, bits, cycles)` takes first states of shape (runs, sources), and gives every
+    cycle's: shape (runs, cycles, sources).
+    """
+
+    width: Callable[[int], int]
+    states: Callable[[Ints, int, int], Ints]
 
 
-def column_seeds(seed: int, columns: int, bits: int) -> list[int]:
-    """A non-zero number of `bits` bits for each column, the same on every platform."""
-    digests = (hashlib.sha256(f"{seed}/{column}".encode()).digest() for column in range(columns))
+def seeds(seed: int, count: int, bits: int) -> list[int]:
+    """`count` non-zero numbers of `bits` bits, the same on every platform."""
+    digests = (hashlib.sha256(f"{seed}/{index}".encode()).digest() for index in range(count))
     return [int.from_bytes(digest) % ((1 << bits) - 1) + 1 for digest in digests]
 
 
-def lfsr_numbers(columns: int, bits: int, seed: int) -> Iterator[Ints]:
-    """Each column's LFSR read `bits` fresh bits a cycle, in chunks of shape (cycles, columns).
+def lfsr_states(starts: Ints, bits: int, cycles: int) -> Ints:
+    """LFSRs that take `bits` steps a cycle. Each holds the next bits of its sequence, from 0."""
+    return _leap(starts.astype(np.uint32), bits, cycles)
 
-    The register holds the next `LFSR_WIDTH` bits of its sequence, the first in bit 0.
-    """
-    states = np.array(column_seeds(seed, columns, LFSR_WIDTH))
-    length = _CHUNK * bits
-    sequence = np.empty((length + LFSR_WIDTH, columns), np.uint8)
-    sequence[length:] = states >> np.arange(LFSR_WIDTH)[:, None] & 1
-    while True:
-        sequence[:LFSR_WIDTH] = sequence[length:]
-        known = LFSR_WIDTH
-        while known < len(sequence):
-            # Squaring a polynomial over GF(2) doubles its exponents, so strides can grow.
-            stride = 1 << (known // LFSR_WIDTH).bit_length() - 1
-            fresh = sequence[known : known + (LFSR_WIDTH - max(LFSR_TAPS)) * stride]
-            fresh[:] = 0
-            for tap in LFSR_TAPS:
-                fresh ^= sequence[known - (LFSR_WIDTH - tap) * stride :][: len(fresh)]
-            known += len(fresh)
-        planes = [sequence[bit:length:bits].astype(np.uint16) << bit for bit in range(bits)]
-        yield np.bitwise_or.reduce(planes)
+
+@vectorised
+def _leap(now: Ints, bits: int, cycles: int) -> Ints:
+    states = np.empty((len(now), cycles, now.shape[1]), np.uint32)
+    for run, state in enumerate(now):
+        for cycle in range(cycles):
+            states[run, cycle] = state
+            # This many new bits depend on old ones alone.
+            for done in range(0, bits, LFSR_WIDTH - LFSR_TAPS[-1]):
+                steps = min(bits - done, LFSR_WIDTH - LFSR_TAPS[-1])
+                for source in range(len(state)):
+                    old, fresh = np.int64(state[source]), np.int64(0)
+                    for tap in LFSR_TAPS:
+                        fresh ^= old >> tap
+                    state[source] = (old | (fresh & (1 << steps) - 1) << LFSR_WIDTH) >> steps
+    return states
 
 
 @cache
-def sobol_directions(columns: int, bits: int) -> Ints:
-    """The top `bits` of Joe and Kuo's direction numbers, shape (SOBOL_DEPTH, columns)."""
+def sobol_directions(sources: int, bits: int) -> Ints:
+    """The top `bits` of Joe and Kuo's direction numbers, shape (SOBOL_DEPTH, sources)."""
     from scipy.stats import qmc  # slow to import, and only this source needs it
 
-    engine = qmc.Sobol(columns, scramble=False, bits=30)
+    engine = qmc.Sobol(sources, scramble=False, bits=30)
     directions = []
     for depth in range(SOBOL_DEPTH):
         # In Gray-code order, point 2^(k+1) - 1 is direction number k alone.
         engine.fast_forward((2 << depth) - 1 - engine.num_generated)
         directions.append(engine.random(1)[0])
-    return np.array(np.array(directions) * (1 << bits), np.uint16)
+    return np.array(np.array(directions) * (1 << bits), np.uint32)
 
 
-def sobol_numbers(columns: int, bits: int, seed: int) -> Iterator[Ints]:
-    """A Sobol sequence with a dimension for each column, digitally shifted by the seed."""
-    shifts = np.array(column_seeds(seed, columns, bits), np.uint16)
-    for start in count(step=_CHUNK):
-        index = np.arange(start, start + _CHUNK)[:, None] % (1 << SOBOL_DEPTH)
-        gray = index ^ index >> 1
-        numbers = np.tile(shifts, (_CHUNK, 1))
-        for depth, direction in enumerate(sobol_directions(columns, bits)):
-            numbers ^= direction * (gray >> depth & 1).astype(np.uint16)
-        yield numbers
+def sobol_states(starts: Ints, bits: int, cycles: int) -> Ints:
+    """A Sobol sequence with a dimension for each source, digitally shifted by its start."""
+    index = np.arange(cycles, dtype=np.uint32)[:, None] % (1 << SOBOL_DEPTH)
+    gray, points = index ^ index >> 1, np.zeros((cycles, starts.shape[1]), np.uint32)
+    for depth, direction in enumerate(sobol_directions(starts.shape[1], bits)):
+        points ^= direction * (gray >> depth & 1)
+    return np.asarray(points ^ starts.astype(np.uint32)[:, None])
 
 
-SOURCES: dict[str, Callable[[int, int, int], Iterator[Ints]]] = {
-    "lfsr": lfsr_numbers,
-    "sobol": sobol_numbers,
+SOURCES = {
+    "lfsr": Source(lambda bits: LFSR_WIDTH, lfsr_states),
+    "sobol": Source(lambda bits: bits, sobol_states),
 }
 
 
-class Tape:
-    """Reads the numbers of a source in order, from its reset state."""
-
-    def __init__(self, source: str, *, columns: int, bits: int, seed: int) -> None:
-        self._chunks = SOURCES[source](columns, bits, seed)
-        self._ahead = next(self._chunks)
-
-    def peek(self, cycles: int) -> Ints:
-        """The numbers of the next `cycles` cycles, shape (cycles, columns)."""
-        while len(self._ahead) < cycles:
-            self._ahead = np.concatenate([self._ahead, next(self._chunks)])
-        return self._ahead[:cycles]
-
-    def advance(self, cycles: int) -> None:
-        self.peek(cycles)
-        self._ahead = self._ahead[cycles:]
+def numbers(source: str, *, sources: int, bits: int, seed: int, cycles: int) -> Ints:
+    """Each source's numbers from its reset state, shape (cycles, sources)."""
+    kind = SOURCES[source]
+    starts = np.array([seeds(seed, sources, kind.width(bits))])
+    return np.asarray(kind.states(starts, bits, cycles)[0] & (1 << bits) - 1)

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable
 from importlib.metadata import version
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from stochloc.eda.progress import log
 from stochloc.eda.tools import limit_reached
 from stochloc.golden.board.parameters import BoardParameters
 from stochloc.golden.errors import InputError
+from stochloc.golden.matrix.draws import Draws
 from stochloc.golden.matrix.parameters import MatrixParameters
 from stochloc.golden.stream.geometry import Table
 from stochloc.golden.stream.parameters import StreamParameters
@@ -28,8 +30,10 @@ from .board.timing import core_parameters
 from .board.top import TOP as BOARD_TOP
 from .board.top import Board
 from .bus.peripheral import Peripheral
+from .matrix import core as matrix_shell
 from .matrix.machine import TOP as MATRIX_TOP
 from .matrix.machine import Matrix
+from .matrix.watched import WatchedMatrix
 from .memories import SCRATCH
 from .rams import Ram, RamModules
 from .stream.core import StreamCore
@@ -44,24 +48,44 @@ _SCRATCH_CONTENTS = re.compile(
 )
 
 
-def matrix_verilog(machine: MatrixParameters) -> Verilog:
-    # A column takes in a level and a bit for each line.
-    per_line = max(machine.evidence_bits + 1, machine.count_bits)
+def matrix_verilog(machine: MatrixParameters, *, watched: bool = False) -> Verilog:
+    """The machine; if `watched`, with the ports that a trace shows a line by."""
+    machine.require_no_flips()
+    row_bits = machine.evidence_bits * machine.transfer_columns + 1
+    # One module takes in all of a bank's streams, or all of a line's factors.
+    added = max(isqrt(machine.factor_columns) + 2, len(machine.factor_rows)) * machine.is_log
     for what, count, bits in (
-        ("lines", machine.lines, per_line),
+        ("row_lanes" if machine.sharing else "lanes", machine.op_lanes, max(row_bits, added)),
+        ("lanes", machine.line_lanes, max(machine.count_bits, added)),
         ("columns", machine.columns, machine.evidence_bits),
+        ("sources", machine.source_count, Draws.of(machine).width * (not machine.is_log)),
+        ("cycles", machine.stream_bits, machine.op_lanes * bool(machine.sharing)),
     ):
         if count * bits > _WIDEST_BUS:
             raise InputError(
                 f"the RTL takes at most {_WIDEST_BUS // bits:,} {what} at these widths, not "
                 f"{count:,}; the model has no such limit"
             )
-    return generate(Matrix, MATRIX_TOP, machine.chip)
+    return _unfilled(generate(WatchedMatrix if watched else Matrix, MATRIX_TOP, machine.chip))
+
+
+def matrix_core(machine: MatrixParameters) -> Verilog:
+    """The machine behind its AXI4-Stream ports."""
+    if machine.worth_bits and machine.full_total >> matrix_shell.QUIET_BIT:
+        raise InputError(
+            f"the core's totals hold {matrix_shell.QUIET_BIT} bits; use fewer cycles or frames"
+        )
+    matrix = matrix_verilog(machine)
+    shell = generate(matrix_shell.MatrixCore, matrix_shell.TOP, machine.chip, matrix.top)
+    return dataclasses.replace(shell, files={**shell.files, **matrix.files})
 
 
 def stream_verilog(machine: StreamParameters, table: Table) -> Verilog:
-    """The core. Amaranth fills every memory, which neither SPRAM nor an ASIC can, so undo that."""
-    verilog = generate(StreamCore, STREAM_TOP, machine, table)
+    return _unfilled(generate(StreamCore, STREAM_TOP, machine, table))
+
+
+def _unfilled(verilog: Verilog) -> Verilog:
+    """Amaranth fills every memory, which neither SPRAM nor an ASIC can, so undo that."""
     files = {name: _SCRATCH_CONTENTS.sub(r"\1", text) for name, text in verilog.files.items()}
     return dataclasses.replace(verilog, files=files)
 

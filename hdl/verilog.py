@@ -23,6 +23,8 @@ _LINT_WAIVERS = "".join(
 # SystemVerilog gives a declaration's value no event. A nonblocking assignment is one in either
 # language, and comes only when every block is waiting for it.
 _STARTER = re.compile(r"^  reg (\\\$auto\S+ ) = 0;$", re.M)
+#: A field of no bits gets a wire that nothing uses, with a range that linters warn of.
+_EMPTY_FIELD = re.compile(r"^  wire \[-1:0\] .*\n", re.M)
 
 
 @dataclass(frozen=True)
@@ -94,5 +96,6 @@ def _module(component: wiring.Component, name: str, replicas: _Replicas) -> str:
     text: str = verilog.convert(
         component, name=name, platform=replicas, emit_src=False, strip_internal_attrs=True
     )
+    text = _EMPTY_FIELD.sub("", text)
     text = _STARTER.sub(r"  reg \1;\n  initial \1 <= 0;", text)
     return _LINT_WAIVERS + text.partition("\n")[2]  # less the banner, which names a build machine

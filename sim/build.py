@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from stochloc.eda.progress import log
 from stochloc.eda.tools import Tool, find_tool
 from stochloc.hdl.verilog import Verilog
 
-TRACE = "trace.vcd"
+#: The kinds of file that a trace can be.
+TRACE_FORMATS = (".fst", ".vcd")
 
 # Wide operations stay calls instead of thousands of statements, so the full matrix builds quickly.
 _VERILATOR = (
@@ -25,33 +27,56 @@ _VERILATOR = (
     *("-CFLAGS", "-DVL_VALUE_STRING_MAX_WORDS=32800"),
     *("-LDFLAGS", "-L../libs -Wl,-rpath-link,../libs -lcocotbvpi_verilator"),
 )
+# The writer's compression libraries are installed beside Verilator.
+_FST = ("--trace-fst", "-CFLAGS", "-I../prefix/include", "-LDFLAGS", "-L../prefix/lib")
 _MAKE = ("-C", "obj", "-f", "Vtop.mk", "OPT_FAST=-O1", "OPT_GLOBAL=-O1")
 _TRACED_LEVELS = 2
+#: A result that Amaranth left without a name. Verilator leaves out names that start with _.
+_NAMELESS = re.compile(r"\\((?:port)?\$\S+) ")
+_TRACER = """module stochloc_trace;
+  integer left;
+  initial if (!$value$plusargs("from_cycle=%d", left)) left = 0;
+  always @(posedge {top}.clk) begin
+    if (left == 0) begin $dumpfile("{file}"); $dumpvars({signals}); end
+    if (left >= 0) left = left - 1;
+  end
+endmodule
+"""
 
 
 @dataclass(frozen=True)
 class Build:
-    """A simulator ready to start. With `waves` it writes `TRACE` where it runs."""
+    """A simulator ready to start. It writes the file `trace`, if any, where it runs."""
 
     verilog: Verilog
     program: Tool
     arguments: tuple[str, ...]
-    waves: bool
+    trace: str | None
 
 
 def build(
-    verilog: Verilog, simulator: str, *, waves: bool = False, coverage: bool = False
+    verilog: Verilog, simulator: str, *, waves: Path | None = None, coverage: bool = False
 ) -> Build:
-    """Compile `verilog`, unless it is cached. Under Verilator, `coverage` counts toggles."""
+    """Compile `verilog`, unless it is cached. Under Verilator, `coverage` counts toggles.
+
+    With `waves` it traces the top's named signals, in the format of that file's suffix.
+    """
+    trace = f"trace{waves.suffix.lower()}" if waves else None
     if simulator == "verilator":
-        return _verilate(verilog, waves, coverage)
-    return _icarus(verilog, waves)
+        return _verilate(verilog, trace, coverage)
+    return _icarus(verilog, trace)
 
 
-def _verilate(verilog: Verilog, waves: bool, coverage: bool) -> Build:
+def _verilate(verilog: Verilog, trace: str | None, coverage: bool) -> Build:
     tool = find_tool("verilator")
     flags = list(_VERILATOR)
-    flags += ["--trace", "--trace-depth", str(_TRACED_LEVELS), "--trace-max-width", "1024"] * waves
+    if trace:
+        flags += _FST if trace.endswith(".fst") else ["--trace"]
+        flags += ["--trace-depth", str(_TRACED_LEVELS), "--trace-max-width", "1024"]
+        files = {name: _NAMELESS.sub(r"\\_\1 ", text) for name, text in verilog.files.items()}
+        tracer = _TRACER.format(top=verilog.top, file=trace, signals="")
+        bound = f"/* verilator tracing_off */ {tracer}bind {verilog.top} stochloc_trace _trace();\n"
+        verilog = replace(verilog, files={**files, "stochloc_trace.sv": bound})
     flags += ["--coverage-toggle", "--coverage-max-width", "65536"] * coverage
     # Only ports are public: Verilator optimises the rest, and RTL and netlist look alike.
     access = {"clk": "rw"} | dict.fromkeys(verilog.inputs, "rw")
@@ -67,6 +92,7 @@ def _verilate(verilog: Verilog, waves: bool, coverage: bool) -> Build:
         with tempfile.TemporaryDirectory(prefix="stochloc-") as name:
             scratch = Path(name)
             (scratch / "libs").symlink_to(config.libs_dir)
+            (scratch / "prefix").symlink_to(tool.path.parents[1])
             (scratch / "ports.vlt").write_text(control)
             shutil.copy(config.share_dir / "lib" / "verilator" / "verilator.cpp", scratch)
             sources = ["ports.vlt", *verilog.write(scratch), "verilator.cpp"]
@@ -77,7 +103,7 @@ def _verilate(verilog: Verilog, waves: bool, coverage: bool) -> Build:
 
     key = [tool.version, version("cocotb"), *flags, control, verilog.text]
     program = Tool(cached("verilator", key, compile_into) / "sim", tool.version)
-    return Build(verilog, program, ("--trace", "--trace-file", TRACE) * waves, waves)
+    return Build(verilog, program, (), trace)
 
 
 def _make(verilator: Tool, flags: list[str], scratch: Path, log_file: Path) -> None:
@@ -96,10 +122,13 @@ def _make(verilator: Tool, flags: list[str], scratch: Path, log_file: Path) -> N
     make.run(arguments, log_file=log_file, cwd=scratch)
 
 
-def _icarus(verilog: Verilog, waves: bool) -> Build:
+def _icarus(verilog: Verilog, trace: str | None) -> Build:
     tool = find_tool("iverilog")
-    dump = f'initial begin $dumpfile("{TRACE}"); $dumpvars({_TRACED_LEVELS}, {verilog.top}); end'
-    harness = f"`timescale 1ns/1ns\nmodule stochloc_trace; {dump * waves} endmodule\n"
+    tracer = "module stochloc_trace; endmodule\n"
+    if trace:
+        signals = ", ".join(["1", *_named_signals(verilog)])
+        tracer = _TRACER.format(top=verilog.top, file=trace, signals=signals)
+    harness = f"`timescale 1ns/1ns\n{tracer}"
 
     def compile_into(folder: Path) -> None:
         log.info("building %s with Icarus", verilog.top)
@@ -110,4 +139,20 @@ def _icarus(verilog: Verilog, waves: bool) -> Build:
 
     program = cached("icarus", [tool.version, harness, verilog.text], compile_into) / "sim.vvp"
     arguments = ("-n", "-m", config.lib_entry("vpi", "icarus"), str(program))
-    return Build(verilog, tool.sibling("vvp"), arguments, waves)
+    return Build(
+        verilog, tool.sibling("vvp"), arguments + ("-fst",) * (trace == "trace.fst"), trace
+    )
+
+
+def _named_signals(verilog: Verilog) -> list[str]:
+    """Those of the top module and of its own parts, as far as `_TRACED_LEVELS`."""
+    bodies = dict(re.findall(r"(?ms)^module (\S+?) ?\((.*?)^endmodule", verilog.text))
+
+    def within(module: str, path: str, levels: int) -> list[str]:
+        names = re.findall(r"(?m)^  (?:wire|reg) (?:\[\S+ )?(\w+)(?: = \S+)?;$", bodies[module])
+        found = [f"{path}.{name}" for name in names]
+        for kind, name in re.findall(r"(?m)^  (\S+) +(\w+) \($", bodies[module]) * (levels > 1):
+            found += within(kind, f"{path}.{name}", levels - 1)
+        return found
+
+    return within(verilog.top, verilog.top, _TRACED_LEVELS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import FallingEdge, RisingEdge
+from cocotb.triggers import FallingEdge, RisingEdge, Timer
 
 from stochloc.eda.errors import CheckFailed
 
@@ -22,6 +22,7 @@ class Pins:
     def __init__(self, dut: Any) -> None:
         self._dut = dut
         self._edge = FallingEdge(dut.clk)
+        self._timers: dict[int, Timer] = {}
         self.cycle = 0
 
     def __getitem__(self, name: str) -> int:
@@ -36,6 +37,13 @@ class Pins:
     async def tick(self) -> None:
         await self._edge
         self.cycle += 1
+
+    async def skip(self, cycles: int) -> None:
+        """Sleep for whole cycles. It may wake just before the clock falls, so never `tick` too."""
+        if cycles not in self._timers:
+            self._timers[cycles] = Timer(cycles * PERIOD_NS, "ns")
+        await self._timers[cycles]
+        self.cycle += cycles
 
     async def reset(self) -> None:
         """Hold `rst` over one rising edge."""

@@ -25,7 +25,7 @@ from stochloc.eda.cache import cache_root
 from stochloc.eda.errors import CheckFailed, ToolError
 from stochloc.eda.progress import log
 
-from .build import TRACE, Build
+from .build import Build
 from .waves import save_waves
 
 LINK = "STOCHLOC_LINK"
@@ -59,16 +59,18 @@ def simulate(
     *,
     keep: Path | None = None,
     waves: Path | None = None,
+    from_cycle: int = 0,
 ) -> Iterator[Session]:
     """Start `bench(dut, setup)` on `build`; its `async run(job)` answers each `Session.ask`.
 
-    `results.xml` and the log end up in `keep`, by default the cache's `last-run`.
+    `results.xml` and the log end up in `keep`, by default the cache's `last-run`. A build that
+    traces starts to on `from_cycle`, and its trace ends up in `waves`.
     """
     keep = keep or cache_root() / "last-run"
     with tempfile.TemporaryDirectory(prefix="stochloc-") as name:
         folder = Path(name)
         try:
-            with _running(build, folder) as link:
+            with _running(build, folder, from_cycle) as link:
                 link.send((bench, setup))
                 session = Session(link)
                 yield session
@@ -78,8 +80,9 @@ def simulate(
             finished = False
         finally:
             # Without results.xml the simulator was cut short, and its trace is not whole.
-            if waves and (folder / "results.xml").exists() and (folder / TRACE).exists():
-                save_waves(folder / TRACE, waves, build.verilog)
+            written = {file.name for file in folder.iterdir()}
+            if waves and build.trace and {build.trace, "results.xml"} <= written:
+                save_waves(folder / build.trace, waves, build.verilog)
             keep.mkdir(parents=True, exist_ok=True)
             for kept in KEPT:
                 (keep / kept).unlink(missing_ok=True)
@@ -94,11 +97,12 @@ class _Stopped(Exception):
 
 
 @contextmanager
-def _running(build: Build, folder: Path) -> Iterator[Connection[Any, Any]]:
+def _running(build: Build, folder: Path, from_cycle: int) -> Iterator[Connection[Any, Any]]:
     ours, theirs = Pipe()
     env = _environment(build) | {LINK: str(theirs.fileno())}
+    arguments = [*build.arguments, f"+from_cycle={from_cycle}"]
     with build.program.started(
-        build.arguments, log_file=folder / "sim.log", env=env, pass_fds=[theirs.fileno()]
+        arguments, log_file=folder / "sim.log", env=env, pass_fds=[theirs.fileno()]
     ) as process:
         theirs.close()
         with ours:

@@ -10,6 +10,7 @@ from vcd.gtkw import GTKWSave
 from stochloc.hdl.verilog import Verilog
 
 _WIDEST_SHOWN = 1024
+_LINE = "line"
 
 
 def layout_files(trace: Path) -> tuple[Path, Path]:
@@ -18,10 +19,13 @@ def layout_files(trace: Path) -> tuple[Path, Path]:
 
 
 def save_waves(scratch: Path, trace: Path, verilog: Verilog) -> None:
-    """Move the VCD file `scratch` to `trace`, and lay out the top's ports, grouped by stream."""
+    """Move the file `scratch` to `trace`, and lay out the top's ports, grouped by stream.
+
+    A watched `line` comes first, with its numbers in decimal.
+    """
     trace.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(scratch, trace)
-    groups: dict[str, dict[str, int]] = {"control": {"clk": 1}}
+    groups: dict[str, dict[str, int]] = {_LINE: {}, "control": {"clk": 1}}
     for port, width in {**verilog.inputs, **verilog.outputs}.items():
         stream, _, member = port.partition("__")
         if width <= _WIDEST_SHOWN:
@@ -30,9 +34,11 @@ def save_waves(scratch: Path, trace: Path, verilog: Verilog) -> None:
     with gtkwave.open("w") as file, surfer.open("w") as commands:
         save = GTKWSave(file)
         save.dumpfile(trace.name, abspath=False)
-        for title, ports in groups.items():
+        for title, ports in ((title, ports) for title, ports in groups.items() if ports):
             commands.write(f"divider_add {title}\n")
             with save.group(title):
                 for port, width in ports.items():
-                    save.trace(f"{verilog.top}.{port}" + f"[{width - 1}:0]" * (width > 1))
-                    commands.write(f"variable_add {verilog.top}.{port}\n")
+                    name, is_number = f"{verilog.top}.{port}", title == _LINE and width > 1
+                    span = f"[{width - 1}:0]" * (width > 1)
+                    save.trace(name + span, datafmt="dec" if is_number else "hex")
+                    commands.write(f"variable_add {name}\n")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api.check import check_wiring as check_wiring
     from .api.check import expected_error as expected_error
+    from .api.fpga import fit_fpga as fit_fpga
     from .api.heads import find_heads as find_heads
     from .api.infer import infer as infer
     from .api.listen import listen as listen
@@ -53,6 +54,7 @@ _HOMES = {
     "build_bitstream": "api.synth",
     "check_wiring": "api.check",
     "expected_error": "api.check",
+    "fit_fpga": "api.fpga",
     "infer": "api.infer",
     "listen": "api.listen",
     "load_room": "files.room_file",

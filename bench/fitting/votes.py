@@ -3,48 +3,49 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from bench.common import suite_scenes
 from bench.localization.runs import machine
 from bench.localization.scenes import Scenes
 from bench.localization.visits import Visit, honesty, tracked
 from stochloc.designs.base import Run
-from stochloc.designs.matrix import MatrixDesign, run_matrix
 from stochloc.golden.arrays import Floats
-from stochloc.golden.front.front_end import FrontEnd, digitised
-from stochloc.golden.matrix.host import Answer
+from stochloc.golden.matrix.fusion import tally
+from stochloc.golden.matrix.model import run_block
 from stochloc.golden.matrix.pair_host import PairHost
+from stochloc.golden.matrix.results import Bank
 from stochloc.golden.matrix.rule import VoteRule
-from stochloc.golden.matrix.votes import Frames, VoteReader
 from stochloc.golden.results import BlockResult
-from stochloc.golden.room import PAPER_ROOM
+from stochloc.golden.room import PAPER_ROOM, Room
 from stochloc.golden.stream.parameters import StreamParameters
 
 from . import corpus
 from .descent import descend
 
-_OF_VOTES = (
-    "clearer",
-    "boldness",
-    "luck",
+_OF_READER = (
+    "stray",
     "focus",
     "chance",
-    "partly",
     "claim",
     "reach",
-    "doubt",
-    "least_doubt",
+    "width",
+    "least_width",
+    "fine",
+    "fine_power",
 )
-_OF_EVIDENCES = ("energy_share", "wide_step")
+_OF_VOTES = ("energy_share", "wide_step", "clarity_power", "worth")
 _EASY = 0.1
 
 
 class Voted(NamedTuple):
+    """Each block's clarity and fusion bank."""
+
     visit: Visit
-    blocks: list[tuple[Frames, Answer]]
+    blocks: list[tuple[float, Bank]]
 
 
 def fit(source: Scenes) -> VoteRule:
@@ -54,26 +55,26 @@ def fit(source: Scenes) -> VoteRule:
     ]
     usual = _usual_odds([result for results in theirs for result in results])
 
-    @cache  # the matrix is slow, and only its evidences change what it says
+    @cache  # the reader's constants leave the banks as they are
     def votes(*constants: float) -> dict[str, list[Voted]]:
-        rule = VoteRule(**dict(zip(_OF_EVIDENCES, constants, strict=True)))
+        rule = VoteRule(**dict(zip(_OF_VOTES, constants, strict=True)))
         return {name: [vote(visit, rule) for visit in visits] for name, visits in sets.items()}
 
     def cast(rule: VoteRule) -> dict[str, list[Voted]]:
-        return votes(*(getattr(rule, name) for name in _OF_EVIDENCES))
+        return votes(*(getattr(rule, name) for name in _OF_VOTES))
 
     def cost(rule: VoteRule) -> float:
         return float(np.mean(costs(scaled(rule, cast(rule), usual), cast(rule))))
 
-    rule = descend(VoteRule(), _OF_VOTES + _OF_EVIDENCES, cost)
+    rule = descend(VoteRule(), _OF_READER + _OF_VOTES, cost)
     return scaled(rule, cast(rule), usual)
 
 
 def recordings(source: Scenes) -> dict[str, list[Visit]]:
-    blocks, days = corpus.single_blocks(source), corpus.everyday(source, 12)
+    days = corpus.everyday(source, 12)
     sets = {
-        name: blocks[name][:count]
-        for name, count in (("anywhere", 250), ("room", 80), ("live", 80))
+        name: Visit.of(suite_scenes(name, source.speech, count, tuning=True))
+        for name, count in (("anywhere", 600), ("room", 300), ("live", 200))
     }
     return (
         sets
@@ -83,17 +84,16 @@ def recordings(source: Scenes) -> dict[str, list[Visit]]:
 
 
 def vote(visit: Visit, rule: VoteRule) -> Voted:
-    host, blocks = PairHost(visit.room, {}, rule), visit.blocks(machine(visit.room))
-    results = run_matrix(host.machine, (each.frames for each in host.questions(blocks)), Run())
-    answers = ({name: each.arrays[name] for name in ("votes", "weights")} for each in results)
-    heard = map(FrontEnd(host.front).hear, digitised(blocks))
-    return Voted(
-        visit,
-        [
-            (Frames.of(host.front, each), answer)
-            for each, answer in zip(heard, answers, strict=True)
-        ],
-    )
+    host, blocks = _host(visit.room, rule), []
+    for question in host.questions(visit.blocks(machine(visit.room, "matrix"))):
+        votes = run_block(host.machine, question.load(host.machine))
+        blocks.append((question.clarity, tally(votes, question.marks)))
+    return Voted(visit, blocks)
+
+
+@lru_cache(maxsize=1)
+def _host(room: Room, rule: VoteRule) -> PairHost:
+    return PairHost(room, {}, rule)
 
 
 def scaled(rule: VoteRule, cast: dict[str, list[Voted]], usual: float) -> VoteRule:
@@ -122,12 +122,8 @@ def costs(rule: VoteRule, cast: dict[str, list[Voted]]) -> Floats:
 
 
 def _read(rule: VoteRule, voted: Voted, talkers: int | None) -> list[BlockResult]:
-    design = machine(voted.visit.room, "matrix")
-    assert isinstance(design, MatrixDesign)
-    reader = VoteReader(design.room, design.pairs, design.machine, rule)
-    return [
-        BlockResult(picks=reader.read(frames, answer, talkers)) for frames, answer in voted.blocks
-    ]
+    host = _host(voted.visit.room, rule)
+    return [BlockResult(picks=host.read(bank, clarity, talkers)) for clarity, bank in voted.blocks]
 
 
 def _usual_odds(results: list[BlockResult]) -> float:

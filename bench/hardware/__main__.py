@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.common import bench_parser, print_table, speech_clips, suite_scenes
-from stochloc.api.sweep import scene_block
+from stochloc.api.scoring import scene_block
 from stochloc.cli.synth import quantity
 from stochloc.designs import DESIGNS, make_design
 from stochloc.golden.results import BLOCK_SECONDS

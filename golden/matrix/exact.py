@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..arrays import Floats
+from .draws import tie_keys
+from .model import winners
 from .parameters import MatrixParameters
-from .results import Frame
+from .results import Marks, Votes
 
 
-def exact_frame(machine: MatrixParameters, log_evidences: Floats) -> Frame:
-    """The vote of an ideal machine, from log evidences of shape (lines, columns)."""
-    logs = log_evidences.sum(axis=1, dtype=float)
-    line = int(logs.argmax())
-    counts = np.exp(logs) * machine.cycles
-    if logs[line] == -np.inf:
-        return Frame(counts, counts, machine.cycles, line, 0)
-    relative = np.exp(logs - logs[line])
-    weight = counts[line] if machine.weighted_votes else 1
-    return Frame(counts, relative / relative.sum(), machine.cycles, line, weight)
+def exact_block(machine: MatrixParameters, evidences: Iterable[Floats], marks: Marks) -> Votes:
+    """The votes of an ideal machine, from pieces of log evidences: (frames, rows, N)."""
+    logs = np.concatenate([piece.sum(axis=2, dtype=float) for piece in evidences])
+    if machine.sharing:
+        logs = logs[:, machine.sharing.rows].sum(axis=1)
+    best = logs.max(axis=1)
+    possible = best > -np.inf
+    relative = np.exp(logs - np.where(possible, best, 0)[:, None])
+    strengths = np.exp(best) * machine.cycles if machine.weighted_votes else possible
+    return Votes(
+        counts=np.exp(logs) * machine.cycles,
+        posteriors=relative / np.maximum(relative.sum(axis=1, keepdims=True), 1),
+        cycles=np.full(len(logs), machine.cycles),
+        lines=winners(logs, tie_keys(machine)) * possible,
+        weights=strengths * marks.worths,
+    )

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ..arrays import Floats
-from .parameters import MatrixParameters
-from .results import Frame
+from .results import Bank, Marks, Votes
 
 
-def tally(machine: MatrixParameters, frames: Sequence[Frame]) -> Floats:
-    """The fusion counters after `frames`, shape (lines,)."""
-    lines, weights = [f.line for f in frames], [f.weight for f in frames]
-    return np.bincount(lines, weights, minlength=machine.lines).astype(float)
+def tally(votes: Votes, marks: Marks) -> Bank:
+    lines, sums = votes.counts.shape[1], (votes.weights, votes.weights * marks.quiet)
+    return Bank(*(np.bincount(votes.lines, weights, lines).astype(float) for weights in sums))

@@ -1,29 +1,35 @@
-"""The work around the matrix: it is given evidences, and its votes are read."""
+"""The work around the matrix: it is given evidences, and its fusion bank is read."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
 
-from numpy.typing import NDArray
+import numpy as np
 
 from ..arrays import Floats
 from ..results import Pick
+from .evidence import quantise
 from .parameters import MatrixParameters
-
-Answer: TypeAlias = Mapping[str, NDArray[Any]]
+from .results import Bank, Load, Marks
 
 
 class Question(NamedTuple):
-    """One block: each frame's log evidences, of shape (lines, columns).
+    """One block: its log `evidences`, in pieces of shape (frames, rows, N), and its `marks`.
 
-    `read` takes what the chip said, as `votes`, `weights` and `fused`, and the number of talkers.
-    `levels` are as in `BlockResult`.
+    `clarity` and `levels` are all that the host keeps, to read the fusion bank by. The second is
+    as in `BlockResult`.
     """
 
-    frames: Iterable[Floats]
-    read: Callable[[Answer, int | None], tuple[Pick, ...]]
+    evidences: Iterable[Floats]
+    marks: Marks
+    clarity: float = 1.0
     levels: tuple[int, ...] = ()
+
+    def load(self, machine: MatrixParameters) -> Load:
+        """The same as the chip takes it."""
+        levels = np.concatenate([quantise(machine, piece) for piece in self.evidences])
+        return Load(levels, self.marks._replace(worths=np.rint(self.marks.worths).astype(int)))
 
 
 class Host(Protocol):
@@ -36,3 +42,6 @@ class Host(Protocol):
 
     def questions(self, blocks: Iterable[Floats], exact: bool) -> Iterator[Question]:
         """One for each block of one recording, of shape (block_samples, microphones)."""
+
+    def read(self, bank: Bank, clarity: float, talkers: int | None) -> tuple[Pick, ...]:
+        """The lines that hold a sound: `talkers` of them, or as many as there seem to be."""

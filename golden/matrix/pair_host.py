@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Ints
+from ..errors import InputError, require_known
 from ..front.front_end import FrontEnd, Heard, digitised
 from ..front.history import History
 from ..front.interpolator import delay_filters
@@ -17,11 +19,24 @@ from ..front.pairs import choose_pairs
 from ..front.parameters import BANDS, FrontParameters
 from ..front.sizing import sized
 from ..front.wide_pairs import highest
+from ..results import Pick
 from ..room import Room
+from ..settings import parse_settings, report_idle
+from ..sources import LFSR_WIDTH
+from .evidence_models import EVIDENCE_MODELS, PairFrames
 from .host import Question
-from .parameters import MatrixParameters
+from .parameters import PAPER_HOST, MatrixParameters
+from .reader import USUAL_CLARITY, BankReader
+from .results import Bank, Marks
 from .rule import VoteRule
-from .votes import Frames, VoteReader
+from .sharing import Sharing
+
+_PRESET: Mapping[str, Any] = {"evidence_bits": 4, "cycles": 16, "lanes": 128, "worth_bits": 4}
+_TIMING = ("sample_rate", "delay_steps")
+#: The octaves that the logarithms of a whole row span, by default.
+_ROW_OCTAVES = 32
+#: Frames are worked in pieces of about this many evidences, which stay in the processor's cache.
+_PIECE = 1 << 17
 
 
 class PairHost:
@@ -29,87 +44,141 @@ class PairHost:
 
     As in the paper, there are I − 1 pairs with N columns each. But they are close pairs where the
     array has any, since a wide pair's delay changes by several samples inside one cell. Each
-    evidence depends on one pair's samples, and on the line's delay for that pair alone.
+    evidence depends on one pair's samples, and on the line's delay for that pair alone. So each
+    pair is a factor, with a row for each delay that some line has.
     """
 
     def __init__(
         self, room: Room, settings: Mapping[str, object], rule: VoteRule | None = None
     ) -> None:
         self._rule, edges = rule or VoteRule(), len(room.microphones) - 1
-        self.candidates = candidates(room)
-        self.machine = machine = MatrixParameters.sized(len(self.candidates), edges + 1, settings)
-        given = {"sample_rate": machine.sample_rate, "delay_steps": machine.delay_steps}
-        fields, delays = sized(room, *choose_pairs(room, edges, None, edges), given)
+        given, self.candidates = parse_settings(MatrixParameters, settings), candidates(room)
+        close, wide = choose_pairs(room, edges, None, edges)
+        timing = {name: given.get(name, getattr(MatrixParameters, name)) for name in _TIMING}
+        fields, delays = sized(room, close, wide, timing)
         self.front = front = FrontParameters(**fields)
         self.pairs, self.block_samples = front.pairs, front.block_samples
-        self._delays = delays.close(front.close_pairs) + front.close_reach
-        self._lags, self._spans = delays.wide(front.wide_pairs) + front.wide_reach, delays.spans
+
+        rows = [np.unique(each, return_inverse=True) for each in delays.close(close)]
+        self._delays = [steps + front.close_reach for steps, _ in rows]
+        taken: list[Ints] = [lines for _, lines in rows]
+        self._lags = []
+        for lags in delays.wide(wide):
+            lines, *spanned = _wide_rows(lags + front.wide_reach, delays.spans, front.wide_lags)
+            taken.append(lines)
+            self._lags.append(spanned)
+        self.machine = machine = _machine(Sharing.of(taken), given)
+        report_idle(
+            given, machine.idle_settings | dict.fromkeys(PAPER_HOST, "on the design matrix")
+        )
+        require_known(machine.evidence_model, EVIDENCE_MODELS, "evidence model")
+
         # A column takes a run of a frame's samples, so that none is left out.
         runs = np.arange(front.frame_samples) * machine.frame_samples // front.frame_samples
         self._runs = np.equal.outer(runs, np.arange(machine.frame_samples)).astype(np.float32)
-        self._reader = VoteReader(room, self.pairs, machine, self._rule)
+        self._reader = BankReader(room, self.pairs, machine, self._rule)
 
     def questions(self, blocks: Iterable[Floats], exact: bool = False) -> Iterator[Question]:
         front_end, history = FrontEnd(self.front, exact), History(2 * self.front.lag_reach)
         for samples in digitised(blocks, exact):
             heard = front_end.hear(samples)
             chosen = self._chosen(heard)
-            close, wide = self._close(history.extend(heard.bands)), self._wide(heard)
-            frames = Frames.of(self.front, heard).only(chosen)
-            read, levels = partial(self._reader.read, frames), heard.levels.whole
-            yield Question(self._frames(close, wide, chosen), read, levels)
+            marks, clarity = self._marks(heard, chosen)
+            evidences = self._evidences(heard, history.extend(heard.bands), chosen)
+            yield Question(evidences, marks, clarity, heard.levels.whole)
+
+    def read(self, bank: Bank, clarity: float, talkers: int | None) -> tuple[Pick, ...]:
+        return self._reader.read(bank, clarity, talkers)
 
     def _chosen(self, heard: Heard) -> Ints:
         """The columns of the front end that get a frame: all, or those with the most onsets."""
         heaviest = np.argsort(-heard.levels.weights, kind="stable")
         return np.sort(heaviest[: 0 if heard.levels.steady else self.machine.frames])
 
-    def _close(self, bands: Floats) -> Floats:
-        """Log evidences of shape (pairs, frames, delays, N), by eq. 1 on the whitened bands.
+    def _marks(self, heard: Heard, chosen: Ints) -> tuple[Marks, float]:
+        """The frames' marks, and the block's clarity: the close pairs' best evidence, 0 to 1."""
+        machine, rule, levels = self.machine, self._rule, heard.levels
+        best = heard.close.max(axis=1)[:, chosen] / self._top
+        clarities = best.mean(axis=0) if len(best) else np.full(len(chosen), USUAL_CLARITY)
+        worths = rule.worth * levels.weights[chosen] * clarities**rule.clarity_power
+        clarity = np.average(clarities, weights=worths) if worths.any() else USUAL_CLARITY
+        spare = (0, machine.frames - len(chosen))
+        marks = worths.clip(max=machine.full_worth), levels.quiet[chosen]
+        return Marks(*(np.pad(each, spare) for each in marks)), float(clarity)
 
-        σ² is taken from the frame itself. Most of the residual that even the best delay leaves is
-        forgiven, in proportion over the columns. That keeps the counters from starving, and
-        leaves the posterior as it is.
-        """
-        front, machine = self.front, self.machine
-        reach, filters = front.lag_reach, delay_filters(front)[:, ::-1]
-        logs = np.empty(
-            (len(self._delays), front.frames, BANDS, front.delays, len(self._runs.T)), np.float32
-        )
-        for pair, (first, second) in enumerate(front.close_pairs):
-            a, b = (bands[mic, :, reach:-reach] for mic in (first, second))
-            delayed = filters @ sliding_window_view(bands[second], front.lags, axis=1).mT
-            squares = ((a[:, None] - delayed) ** 2).reshape(BANDS, front.delays, front.frames, -1)
-            residuals = (squares @ self._runs).transpose(2, 0, 1, 3)
-            energies = (
-                (a**2 + b**2).reshape(BANDS, front.frames, -1).sum(axis=-1).T[..., None, None]
-            )
-            sums = residuals.sum(axis=-1, keepdims=True) + 1e-6
-            least = sums.min(axis=2, keepdims=True)
-            noise = least + self._rule.energy_share * (energies - least) + front.damping_energy
+    @property
+    def _top(self) -> int:
+        return (1 << self.front.evidence_bits) - 1
+
+    def _evidences(self, heard: Heard, bands: Floats, chosen: Ints) -> Iterator[Floats]:
+        machine, wide = self.machine, self._wide(heard)
+        shape, segment = (machine.rows, machine.frame_samples), BANDS * self.front.segment_frames
+        step = max(_PIECE // math.prod(shape), 1)
+        for first in range(0, len(chosen), step):
+            some = chosen[first : first + step]
+            logs = np.empty((len(some), *shape), np.float32)
+            for pair, rows in enumerate(machine.factor_rows[: len(self._delays)]):
+                logs[:, rows.start : rows.stop] = self._close(pair, heard, bands, some)
+            logs[:, machine.rows - wide.shape[1] :] = wide[some // segment, :, None]
+            yield logs
+        for first in range(len(chosen), machine.frames, step):
+            yield np.full((min(step, machine.frames - first), *shape), -np.inf, np.float32)
+
+    def _close(self, pair: int, heard: Heard, bands: Floats, columns: Ints) -> Floats:
+        """A close pair's log evidences in the front end's `columns`, shape (frames, rows, N)."""
+        front, delays, (frame, band) = self.front, self._delays[pair], np.divmod(columns, BANDS)
+        size, reach = front.frame_samples, front.lag_reach
+        samples = frame[:, None] * size + np.arange(size + 2 * reach)
+        first, second = (bands[mic, band[:, None], samples] for mic in front.close_pairs[pair])
+        lagged = np.ascontiguousarray(sliding_window_view(second, size, axis=1)[:, ::-1])
+        frames = PairFrames(
+            first=first[:, reach:-reach],
+            second=second[:, reach:-reach],
+            delayed=delay_filters(front)[delays] @ lagged,
+            runs=self._runs,
+            coherence=heard.close[pair].T[columns][:, delays] / self._top,
+            damping=front.damping_energy,
             # Pairs of one array do not err apart, so together they count as two.
-            gains = machine.sharpness * min(2 / len(self._delays), 1) / noise
-            logs[pair] = residuals * (gains * (self._rule.forgiven * least / sums - 1))
-        return logs.reshape(len(logs), front.frames * BANDS, *logs.shape[3:])
+            sharpness=self.machine.sharpness * min(2 / len(self._delays), 1),
+            rule=self._rule,
+        )
+        logs = EVIDENCE_MODELS[self.machine.evidence_model](frames)
+        shape = len(columns), len(delays), self.machine.frame_samples
+        if logs.shape != shape or not logs.max() <= 0:
+            raise InputError(
+                f"the evidence model {self.machine.evidence_model!r} must give logarithms of at "
+                f"most 0, of shape (frames, rows, N) = {shape}"
+            )
+        return logs
 
     def _wide(self, heard: Heard) -> Floats:
-        """Log evidences of shape (pairs, lines, segments), for each of a pair's N columns alike."""
-        below = np.zeros((*self._lags.shape, self.front.segments), np.float32)
-        for pair, lags in enumerate(self._lags):
-            evidence = heard.wide[:, pair]
-            below[pair] = highest(evidence, lags, self._spans) - evidence.max(axis=1)
-        return np.asarray(below * (self._rule.wide_step / self.machine.frame_samples))
+        """The wide pairs' log evidences, shape (segments, rows), for each of N columns alike."""
+        below = [np.empty((self.front.segments, 0), np.float32)]
+        for evidence, (lags, spans) in zip(heard.wide.swapaxes(0, 1), self._lags, strict=True):
+            below.append((highest(evidence, lags, spans) - evidence.max(axis=1)).T)
+        return np.asarray(np.hstack(below) * (self._rule.wide_step / self.machine.frame_samples))
 
-    def _frames(self, close: Floats, wide: Floats, chosen: Ints) -> Iterator[Floats]:
-        front, machine = self.front, self.machine
-        for column in chosen:
-            logs = np.zeros(
-                (machine.lines, front.microphones - 1, machine.frame_samples), np.float32
-            )
-            for pair, delays in enumerate(self._delays):
-                logs[:, pair] = close[pair, column, delays]
-            segment = column // BANDS // front.segment_frames
-            logs[:, len(close) : len(self.pairs)] = wide[..., segment].T[..., None]
-            yield logs.reshape(machine.lines, machine.columns)
-        for _ in range(machine.frames - len(chosen)):
-            yield np.full((machine.lines, machine.columns), -np.inf, np.float32)
+
+def _wide_rows(lags: Ints, spans: Ints, count: int) -> tuple[Ints, Ints, Ints]:
+    """Each line's row, and each row's lag and span, from each line's among `count` lags.
+
+    A cell spans several lags, so lines whose lags differ by much less than that share a row.
+    """
+    _, lines = np.unique(lags // (int(np.median(spans)) // 2 + 1), return_inverse=True)
+    middle, span = (
+        np.rint(np.bincount(lines, each) / np.bincount(lines)).astype(int) for each in (lags, spans)
+    )
+    return lines, middle, np.minimum(span, np.minimum(middle, count - 1 - middle))
+
+
+def _machine(sharing: Sharing, given: Mapping[str, Any]) -> MatrixParameters:
+    """By default, with just enough LFSRs that no two columns read the same bit in a cycle."""
+    fields, samples = (
+        {**_PRESET, **given},
+        given.get("frame_samples", MatrixParameters.frame_samples),
+    )
+    columns = samples * len(sharing.taken)
+    if fields.get("source", MatrixParameters.source) == "lfsr":
+        fields.setdefault("sources", math.ceil(columns / (LFSR_WIDTH // fields["evidence_bits"])))
+    fields.setdefault("log_octaves", max(_ROW_OCTAVES // samples, 1))
+    return MatrixParameters(lines=len(sharing.taken[0]), columns=columns, sharing=sharing, **fields)

@@ -14,8 +14,10 @@ from ..results import BLOCK_SECONDS, MAX_TALKERS, Pick
 from ..room import Room
 from ..scene import NEAREST
 from ..search import Found, picks
-from .host import Answer, Question
-from .parameters import PAPER, MatrixParameters
+from ..settings import parse_settings, report_idle
+from .host import Question
+from .parameters import PAIR_HOST, PAPER, MatrixParameters
+from .results import Bank, Marks
 
 #: The share of a block's votes that users see as a score of 0.5. A stray cell gets up to this.
 _HALF_SCORE = 0.06
@@ -32,9 +34,12 @@ class PaperHost:
 
     def __init__(self, room: Room, settings: Mapping[str, object]) -> None:
         microphones, self.candidates = len(room.microphones), room.cells
-        self.machine = machine = MatrixParameters.sized(
-            len(room.cells), microphones, {**PAPER, **settings}
-        )
+        given = parse_settings(MatrixParameters, settings)
+        columns = given.get("frame_samples", MatrixParameters.frame_samples) * (microphones - 1)
+        machine = MatrixParameters(lines=len(room.cells), columns=columns, **{**PAPER, **given})
+        idle = machine.idle_settings | dict.fromkeys(PAIR_HOST, "on the design paper")
+        report_idle(given, idle | ({"sharpness": "unless sigma is 0"} if machine.sigma else {}))
+        self.machine = machine
         self.pairs = tuple((0, other) for other in range(1, microphones))
         self.block_samples = round(BLOCK_SECONDS * machine.sample_rate)
         if machine.frames * machine.frame_samples > self.block_samples:
@@ -63,7 +68,8 @@ class PaperHost:
         for block in blocks:
             samples = history.extend(block.T)
             quantised = np.round(samples / (np.abs(samples).max() or 1) * top) / top
-            yield Question(self._frames(quantised.astype(np.float32)), self._peaks)
+            frames = self._frames(quantised.astype(np.float32))
+            yield Question(frames, Marks.even(self.machine.frames))
 
     def _frames(self, signals: Floats) -> Iterator[Floats]:
         machine = self.machine
@@ -73,19 +79,19 @@ class PaperHost:
             heard = signals[1:, start : start + machine.frame_samples]
             energies = np.sum(heard**2, axis=1, keepdims=True)
             if not energies.all():
-                yield np.full((machine.lines, machine.columns), -np.inf, np.float32)
+                yield np.full((1, machine.lines, machine.columns), -np.inf, np.float32)
                 continue
             spread = 2 * machine.sigma**2 or energies * len(heard) / machine.sharpness
             errors = windows[self._phases, start + self._offsets] * self._gains - heard
-            yield (errors**2 / -spread).reshape(machine.lines, machine.columns)
+            yield (errors**2 / -spread).reshape(1, machine.lines, machine.columns)
 
-    def _peaks(self, answer: Answer, talkers: int | None) -> tuple[Pick, ...]:
+    def read(self, bank: Bank, clarity: float, talkers: int | None) -> tuple[Pick, ...]:
         """The `talkers` highest peaks, or all those above the threshold; a peak needs a vote.
 
         Each peak silences the cells within `peak_radius` before the next is taken.
         """
         machine, cells = self.machine, self.candidates
-        scores = answer["fused"] / machine.full_total
+        scores = bank.totals / machine.full_total
         floor = 0.0 if talkers else machine.threshold * scores.max()
         found: list[Found] = []
         while len(found) < (talkers or MAX_TALKERS) and scores.max() > floor:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..front.parameters import BANDS
-from ..sources import Tape
+from ..sources import numbers
 from .parameters import StreamParameters
 
 PROBABILITY_BITS = 8
@@ -45,8 +45,8 @@ def _streams(machine: StreamParameters) -> Ints:
     Every line sees the same random numbers, so two lines differ only where their evidence does.
     """
     pairs = len(machine.close_pairs)
-    tape = Tape(machine.source, columns=pairs, bits=PROBABILITY_BITS, seed=machine.seed)
-    numbers = tape.peek(machine.frames * machine.cycles).T.reshape(pairs, 1, machine.frames, -1)
-    fires = probabilities(machine)[:, None, None] >= numbers
+    sizes = {"sources": pairs, "bits": PROBABILITY_BITS, "cycles": machine.frames * machine.cycles}
+    drawn = numbers(machine.source, seed=machine.seed, **sizes)
+    fires = probabilities(machine)[:, None, None] >= drawn.T.reshape(pairs, 1, machine.frames, -1)
     words = (fires.astype(np.uint64) << np.arange(machine.cycles, dtype=np.uint64)).sum(axis=-1)
     return np.asarray(np.repeat(words, BANDS, axis=-1))

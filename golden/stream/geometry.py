@@ -14,7 +14,7 @@ from ..front.lines import priors
 from ..front.pairs import CLOSE, choose_pairs
 from ..front.sizing import Delays, at_least, reaches, sized
 from ..room import Room
-from ..settings import parse_settings
+from ..settings import parse_settings, report_idle
 from .parameters import StreamParameters
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -58,7 +58,10 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
     pairs = choose_pairs(room, most_close, given.get("most_wide_pairs"), most)
     front, delays = sized(room, *pairs, given)
     table = {"lines": max(len(delays.spans), 2), "wide_span": int(delays.spans.max(initial=1))}
-    return StreamParameters(**at_least(front, table))
+    machine = StreamParameters(**at_least(front, table))
+    if not machine.stochastic:
+        report_idle(given, dict.fromkeys(("source", "seed"), "without bit streams"))
+    return machine
 
 
 def make_table(room: Room, machine: StreamParameters) -> Table:

@@ -10,48 +10,80 @@ from stochloc.golden.matrix.parameters import MatrixParameters
 from ..sliced import planes
 
 
-def line_shape(machine: MatrixParameters) -> range:
-    return range(max(machine.lines, 2))
+def index(count: int) -> range:
+    """The shape of an index to `count` things. Verilog has no wire of no bits."""
+    return range(max(count, 2))
 
 
 def column_layout(machine: MatrixParameters) -> data.ArrayLayout:
-    """One column's evidence levels, a lane for each line."""
-    return planes(machine.evidence_bits, machine.lines)
+    """One column's evidence levels, a lane for each row of a batch."""
+    return planes(machine.evidence_bits, machine.op_lanes)
+
+
+def levels_layout(machine: MatrixParameters) -> data.ArrayLayout:
+    return data.ArrayLayout(column_layout(machine), machine.transfer_columns)
+
+
+def transfer_layout(machine: MatrixParameters) -> data.StructLayout:
+    """As `golden.matrix.planes.transfers` packs it. The marks of a frame's last transfer count."""
+    marks = {"worth": machine.worth_bits, "quiet": min(machine.worth_bits, 1)}
+    return data.StructLayout({"levels": levels_layout(machine), **marks})
+
+
+def numbers_layout(machine: MatrixParameters) -> data.ArrayLayout:
+    return data.ArrayLayout(machine.evidence_bits, machine.columns)
 
 
 def counts_layout(machine: MatrixParameters) -> data.ArrayLayout:
-    return planes(machine.count_bits, machine.lines)
+    return planes(machine.count_bits, machine.line_lanes)
 
 
 def vote_layout(machine: MatrixParameters) -> data.StructLayout:
     """A frame's winner. A weight of 0 is no vote."""
-    return data.StructLayout(
-        {"line": line_shape(machine), "weight": range(machine.full_weight + 1)}
-    )
+    weight, quiet = range(machine.full_weight + 1), min(machine.worth_bits, 1)
+    return data.StructLayout({"line": index(machine.lines), "weight": weight, "quiet": quiet})
 
 
 def total_layout(machine: MatrixParameters) -> data.StructLayout:
-    """One line's fusion counter; `last` marks the last line of the block."""
+    """One line's fusion counters; `last` marks the last line of the block."""
+    total = machine.full_total.bit_length()
+    quiet = total * bool(machine.worth_bits)
     return data.StructLayout(
-        {"line": line_shape(machine), "total": range(machine.full_total + 1), "last": 1}
+        {"line": index(machine.lines), "total": total, "last": 1, "quiet": quiet}
+    )
+
+
+def steps_signature(machine: MatrixParameters) -> wiring.Signature:
+    """What the controller tells the grid to do in this cycle.
+
+    `load` stores a transfer, from column `column` on. `make` takes bit `cycle` of the streams of
+    the shared rows in `row_batch`. `run` does so for the lines in `batch`, and the edge counts it.
+    """
+    return wiring.Signature(
+        {
+            "load": Out(1),
+            "column": Out(index(machine.factor_columns // machine.transfer_columns)),
+            "make": Out(1),
+            "row_batch": Out(index(len(machine.row_batches))),
+            "run": Out(1),
+            "batch": Out(index(len(machine.line_batches))),
+            "cycle": Out(range(machine.stream_bits + 1)),
+            "clear": Out(1),
+        }
     )
 
 
 def grid_signature(machine: MatrixParameters) -> wiring.Signature:
     """The OP blocks and line counters, in either of their forms.
 
-    `load` stores `levels` in column `column`. While `run` is high, `bits` holds each line's
-    product for this cycle's random `numbers`, and the edge adds it to `counts`.
+    While `steps.run` is high, `bits` holds each line's product for this cycle's random `numbers`.
     """
     return wiring.Signature(
         {
-            "load": In(1),
-            "column": In(range(max(machine.columns, 2))),
-            "levels": In(column_layout(machine)),
-            "numbers": In(data.ArrayLayout(machine.evidence_bits, machine.columns)),
-            "run": In(1),
-            "clear": In(1),
-            "bits": Out(machine.lines),
+            "steps": In(steps_signature(machine)),
+            "levels": In(levels_layout(machine)),
+            "numbers": In(numbers_layout(machine)),
+            "bits": Out(machine.line_lanes),
             "counts": Out(counts_layout(machine)),
         }
     )

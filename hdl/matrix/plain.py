@@ -82,23 +82,23 @@ class Line(wiring.Component):
 
 
 class PlainGrid(wiring.Component):
-    """A `Line` for each candidate position. See `grid_signature`."""
+    """A `Line` for each candidate position, with nothing shared or folded. See `grid_signature`."""
 
     def __init__(self, machine: MatrixParameters) -> None:
         self._machine = machine
         super().__init__(grid_signature(machine))
 
     def elaborate(self, platform: object) -> Module:
-        m = Module()
-        loads = Cat(self.load & (self.column == c) for c in range(self._machine.columns))
+        m, steps = Module(), self.steps
+        loads = Cat(steps.load & (steps.column == c) for c in range(self._machine.columns))
         for index in range(self._machine.lines):
             m.submodules[f"line{index}"] = line = Line(self._machine)
             m.d.comb += [
                 line.loads.eq(loads),
-                line.level.eq(Cat(plane[index] for plane in self.levels)),
+                line.level.eq(Cat(plane[index] for plane in self.levels[0])),
                 line.numbers.eq(self.numbers),
-                line.run.eq(self.run),
-                line.clear.eq(self.clear),
+                line.run.eq(steps.run),
+                line.clear.eq(steps.clear),
                 self.bits[index].eq(line.bit),
                 Cat(plane[index] for plane in self.counts).eq(line.count),
             ]

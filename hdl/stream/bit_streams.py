@@ -11,7 +11,7 @@ from stochloc.golden.stream.bit_streams import PROBABILITY_BITS, logarithms, pro
 from stochloc.golden.stream.parameters import StreamParameters
 
 from ..parts import select, step, taken, wire
-from ..sources import CIRCUITS
+from ..sources import make_sources
 from .stores import close_answer
 
 
@@ -41,8 +41,8 @@ class BitStreams(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, machine, words = Module(), self._machine, self.evidence.payload
         pairs, cycle = len(machine.close_pairs), Signal(range(machine.cycles))
-        m.submodules.sources = sources = CIRCUITS[machine.source](
-            pairs, PROBABILITY_BITS, machine.seed
+        m.submodules.sources = sources = make_sources(
+            machine.source, count=pairs, bits=PROBABILITY_BITS, seed=machine.seed
         )
         last = wire(m, cycle == machine.cycles - 1, "last")
         m.d.comb += [

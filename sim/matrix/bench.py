@@ -3,49 +3,49 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+import cocotb
 import numpy as np
 
 from stochloc.eda.errors import CheckFailed
-from stochloc.golden.arrays import Bools, Floats, Ints
+from stochloc.golden.arrays import Ints
 from stochloc.golden.matrix.fusion import tally
-from stochloc.golden.matrix.model import MatrixModel, total_cycles, vote_cycles
+from stochloc.golden.matrix.model import counted, run_block
 from stochloc.golden.matrix.parameters import MatrixParameters
-from stochloc.golden.matrix.planes import pack_columns, unpack
-from stochloc.golden.matrix.results import Frame
-from stochloc.hdl.matrix.interfaces import total_layout, vote_layout
+from stochloc.golden.matrix.planes import pack, transfers, unpack
+from stochloc.golden.matrix.results import Bank, Load, Votes
+from stochloc.golden.matrix.streams import line_streams, stream_bits
+from stochloc.golden.matrix.timing import frame_cycles
+from stochloc.hdl.matrix.interfaces import total_layout, transfer_layout, vote_layout
 
-from ..pins import Pins
+from ..pins import Pins, cycle_now
 
 #: In each cycle at most one of these is high, and the model says which.
 _PHASES = ("evidences__ready", "run", "votes__valid", "totals__valid")
-_PAYLOADS = ("votes__payload", "counts", "bits")
 
 
 @dataclass(frozen=True)
 class Job:
-    """One block: the levels of each frame, shape (lines, columns).
+    """One block.
 
     The bench idles an input or stalls an output with probability `stall`. With `abandon`, it
     stops after that many cycles, and the next job starts with a reset, as does one with `reset`.
     """
 
-    frames: Sequence[Ints]
+    load: Load
     stall: float = 0.0
     seed: int = 0
     reset: bool = False
     abandon: int | None = None
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """A block on which the RTL and the model agree, and the clock cycles that it took."""
+class Mismatch(CheckFailed):
+    """The RTL differs from the model in `frame`, or in the totals that follow it."""
 
-    frames: list[Frame]
-    cycles: int
+    frame = 0
 
 
 class _Abandoned(Exception):
@@ -53,149 +53,190 @@ class _Abandoned(Exception):
 
 
 class MatrixBench:
-    """Checks every line's bit on every cycle, and every count, vote and total as it arrives."""
+    """Checks every line's bit on every cycle, and every count, vote and total when it is due.
+
+    It answers a job with the clock cycles that it took. While nothing is to be seen it sleeps,
+    and any change of a handshake is noted.
+    """
 
     def __init__(self, dut: Any, machine: MatrixParameters) -> None:
         self._pins, self._machine = Pins(dut), machine
-        self._vote, self._total = vote_layout(machine), total_layout(machine)
-        self._needs_reset = True
+        self._layouts = {"votes": vote_layout(machine), "totals": total_layout(machine)}
+        self._transfer_bits, self._batches = transfer_layout(machine).size, machine.line_batches
+        self._needs_reset, self._checks = True, machine.checks
+        #: The phases' ports that are not 0, and when any changed.
+        self._high: dict[str, str] = {}
+        self._changes: list[tuple[int, str]] = []
+        for name in _PHASES:
+            cocotb.start_soon(self._follow(name, dut[name]))
 
-    async def run(self, job: Job) -> Outcome | None:
-        pins, machine = self._pins, self._machine
-        self._job, self._random, self._where = job, random.Random(job.seed), "before frame 0"
-        self._start, self._stalls, first = None, 0, pins.cycle
+    async def run(self, job: Job) -> int | None:
+        pins, machine, (levels, marks) = self._pins, self._machine, job.load
+        self._job, self._random = job, random.Random(job.seed)
+        self._frame, self._where, self._end, first = 0, "before frame 0", None, pins.cycle
         if self._needs_reset or job.reset:
             await self._reset()
-        self._needs_reset = True
-        self._start = pins.cycle
-        model = MatrixModel(machine)
-        frames: list[Frame] = []
+        self._needs_reset, self._end = True, job.abandon and pins.cycle + job.abandon
+        votes = run_block(machine, job.load)
+        pins["votes__ready"] = pins["totals__ready"] = 1
         try:
-            for number, levels in enumerate(job.frames):
-                self._where = f"frame {number}"
-                bits = model.line_bits(levels)
-                frames.append(model.frame(levels))
-                await self._load(levels)
-                await self._streams(bits[: frames[-1].cycles])
-                await self._take_vote(frames)
+            for frame, streams in enumerate(chain.from_iterable(line_streams(machine, levels))):
+                self._frame, self._where = frame, f"frame {frame}"
+                spare = self._random.getrandbits(machine.evidence_bits)
+                worth, quiet = int(marks.worths[frame]), bool(marks.quiet[frame])
+                loads = transfers(machine, levels[frame], worth, quiet, spare)
+                await self._work(loads, streams, votes, quiet)
             self._where = "the fusion map"
-            await self._take_totals(frames)
+            await self._take_totals(tally(votes, marks))
         except _Abandoned:
             return None
         self._needs_reset = False
-        return Outcome(frames, pins.cycle - first)
+        return pins.cycle - first
 
     async def _reset(self) -> None:
-        for name in ("evidences__valid", "evidences__payload", "votes__ready", "totals__ready"):
+        for name in ("evidences__valid", "evidences__payload"):
             self._pins[name] = 0
+        self._pins["votes__ready"] = self._pins["totals__ready"] = 0
         await self._pins.reset()
-        for _ in range(self._machine.lines + 1):
-            await self._cycle(None)
+        for name in _PHASES:
+            self._pins[name]  # reading it refuses an X
+        await self._rest(self._machine.lines + 1)
 
-    async def _load(self, levels: Ints) -> None:
+    async def _work(self, loads: list[list[int]], streams: Ints, votes: Votes, quiet: bool) -> None:
+        """One frame, whose lines have `streams`, shape (lines, words)."""
+        machine, ended = self._machine, int(votes.cycles[self._frame])
+        self._stalls, start = 0, self._pins.cycle
+        for words in loads if machine.sharing else ():
+            await self._load(words)
+            await self._rest(machine.stream_bits)
+        for number, lines in enumerate(self._batches):
+            if not machine.sharing:
+                await self._load(loads[number])
+            length = ended if lines.stop == machine.lines else machine.stream_bits
+            await self._streams(lines, streams[lines.start : lines.stop], length)
+        line, weight = int(votes.lines[self._frame]), int(votes.weights[self._frame])
+        place = f"line {line}, cycle {ended}"
+        self._expect_counts(lines, votes.counts[self._frame, lines.start :], ended)
+        await self._take("votes", {"line": line, "weight": weight, "quiet": quiet}, place)
+        taken, stated = self._pins.cycle - start - self._stalls, frame_cycles(machine, ended)
+        if taken != stated:
+            self._differ(place, "the frame's length", taken, stated)
+
+    async def _load(self, words: list[int]) -> None:
         pins = self._pins
-        for word in pack_columns(levels, self._machine.evidence_bits):
+        for word in words:
             while self._stalling():
                 self._offer_noise(valid=0)
                 await self._cycle("evidences__ready")
             pins["evidences__valid"], pins["evidences__payload"] = 1, word
             await self._cycle("evidences__ready")
-        pins["evidences__valid"] = 0
 
-    async def _streams(self, bits: Bools) -> None:
-        """`bits` has shape (cycles, lines). A stalled job also watches the counters as they go."""
-        for cycle, word in enumerate(pack_columns(bits.T.view(np.uint8), 1)):
+    async def _streams(self, lines: range, streams: Ints, length: int) -> None:
+        """One batch of `lines`, with its counters at each check."""
+        bits = stream_bits(streams, length).T.view(np.uint8)
+        for cycle, word in enumerate(pack(bits, 1)):
             self._expect_phase("run")
-            if self._job.stall:
-                self._expect_counts(bits[:cycle].sum(axis=0), cycle)
             if wrong := self._pins["bits"] ^ word:
-                line = (wrong & -wrong).bit_length() - 1
-                bit = word >> line & 1
-                self._differ(f"line {line}, cycle {cycle}", "the line's bit", 1 - bit, bit)
+                lane = (wrong & -wrong).bit_length() - 1
+                bit, place = word >> lane & 1, f"line {lines.start + lane}, cycle {cycle}"
+                self._differ(place, "the line's bit", 1 - bit, bit)
             await self._cycle("run")
-            if cycle + 1 in self._machine.checks:
+            if cycle + 1 in self._checks:
+                self._expect_counts(lines, counted(self._machine, streams, cycle + 1), cycle + 1)
                 await self._cycle(None)
 
-    async def _take_vote(self, frames: Sequence[Frame]) -> None:
-        machine, frame = self._machine, frames[-1]
-        self._expect_phase("votes__valid")
-        self._expect_arrival(vote_cycles(machine, frames)[-1])
-        self._expect_counts(frame.counts, frame.cycles)
-        vote = {"line": frame.line, "weight": int(frame.weight)}
-        await self._take("votes", self._vote, vote, f"line {frame.line}, cycle {frame.cycles}")
+    async def _take_totals(self, bank: Bank) -> None:
+        await self._rest(2)
+        for line, (total, quiet) in enumerate(np.transpose(bank).astype(int).tolist()):
+            last = line == self._machine.lines - 1
+            fields = {"line": line, "total": total, "last": last, "quiet": quiet}
+            await self._take("totals", fields, f"line {line}")
+            if total or last:
+                await self._cycle(None)
 
-    async def _take_totals(self, frames: Sequence[Frame]) -> None:
-        machine = self._machine
-        arrivals = total_cycles(machine, int(vote_cycles(machine, frames)[-1]))
-        await self._cycle(None)
-        await self._cycle(None)
-        for line, total in enumerate(tally(machine, frames)):
-            self._expect_arrival(arrivals[line])
-            fields = {"line": line, "total": int(total), "last": int(line == machine.lines - 1)}
-            await self._take("totals", self._total, fields, f"line {line}, cycle {arrivals[line]}")
-        await self._cycle(None)
-
-    async def _take(self, stream: str, layout: Any, fields: dict[str, int], place: str) -> None:
+    async def _take(self, stream: str, fields: dict[str, int], place: str) -> None:
         """Accept one transfer, which must hold still while it waits."""
-        taken = False
+        layout, taken = self._layouts[stream], False
+        word = sum(value << layout[name].offset for name, value in fields.items())
         while not taken:
             self._expect_phase(f"{stream}__valid")
-            payload = layout.from_bits(self._pins[f"{stream}__payload"])
-            for name, expected in fields.items():
-                if payload[name] != expected:
-                    self._differ(place, f"{stream}.{name}", payload[name], expected)
+            if (seen := self._pins[f"{stream}__payload"]) != word:
+                name = next(n for n in fields if layout.from_bits(seen)[n] != fields[n])
+                self._differ(place, f"{stream}.{name}", layout.from_bits(seen)[name], +fields[name])
             taken = not self._stalling()
-            await self._cycle(f"{stream}__valid", take=stream if taken else None)
+            await self._cycle(f"{stream}__valid", take=taken)
 
     def _offer_noise(self, valid: int) -> None:
-        width = self._machine.lines * self._machine.evidence_bits
         self._pins["evidences__valid"] = valid
-        self._pins["evidences__payload"] = self._random.getrandbits(width)
+        self._pins["evidences__payload"] = self._random.getrandbits(self._transfer_bits)
 
     def _stalling(self) -> bool:
         stall = self._random.random() < self._job.stall
         self._stalls += stall
         return stall
 
-    async def _cycle(self, phase: str | None, take: str | None = None) -> None:
+    async def _cycle(self, phase: str | None, take: bool = True) -> None:
         """Spend one cycle in `phase`. With stalls, an input that is not due is random."""
         pins = self._pins
         self._expect_phase(phase)
         if self._job.stall:
-            for name in _PAYLOADS:
-                pins[name]  # reading it refuses an X
-            total = self._total.from_bits(pins["totals__payload"])["total"]
-            if total and phase != "totals__valid":
-                self._differ(f"clock cycle {pins.cycle}", "the idle totals.total", total, 0)
+            self._expect_idle_outputs(phase)
             if phase != "evidences__ready":
                 self._offer_noise(valid=self._random.getrandbits(1))
-        for stream in ("votes", "totals"):
-            if phase == f"{stream}__valid":
-                pins[f"{stream}__ready"] = int(take == stream)
-            elif self._job.stall:
-                pins[f"{stream}__ready"] = self._random.getrandbits(1)
-        await pins.tick()
-        if self._start is not None and pins.cycle - self._start == self._job.abandon:
+            for stream in self._layouts:
+                due = phase == f"{stream}__valid"
+                pins[f"{stream}__ready"] = int(take) if due else self._random.getrandbits(1)
+        await pins.skip(1)
+        if pins.cycle == self._end:
             raise _Abandoned
 
+    async def _rest(self, cycles: int) -> None:
+        """Spend `cycles` in no phase."""
+        pins = self._pins
+        if self._job.stall or (self._end or np.inf) <= pins.cycle + cycles:
+            for _ in range(cycles):
+                await self._cycle(None)
+            return
+        self._expect_phase(None)
+        self._changes.clear()
+        await pins.skip(cycles)
+        for when, name in self._changes:
+            if early := cycle_now() - 1 - when:
+                self._differ(f"clock cycle {pins.cycle - early}", name, 1, 0)
+
+    async def _follow(self, name: str, port: Any) -> None:
+        while True:
+            if (value := str(port.value)) == "0":
+                self._high.pop(name, None)
+            else:
+                self._high[name] = value
+            await port.value_change
+            self._changes.append((cycle_now(), name))
+
     def _expect_phase(self, phase: str | None) -> None:
-        for name in _PHASES:
-            if self._pins[name] != (name == phase):
-                place = f"clock cycle {self._pins.cycle}"
-                self._differ(place, name, int(name != phase), int(name == phase))
+        if self._high != ({phase: "1"} if phase else {}):
+            name = next(name for name in _PHASES if self._pins[name] != (name == phase))
+            place = f"clock cycle {self._pins.cycle}"
+            self._differ(place, name, int(name != phase), int(name == phase))
 
-    def _expect_counts(self, expected: Ints | Floats, cycle: int) -> None:
-        counts = unpack(self._pins["counts"], self._machine.count_bits, self._machine.lines)
-        for line in np.flatnonzero(counts != expected)[:1]:
-            place = f"line {line}, cycle {cycle}"
-            self._differ(place, "the line counter", counts[line], expected[line])
+    def _expect_idle_outputs(self, phase: str | None) -> None:
+        """What is not offered is 0, and nothing is unknown."""
+        pins, total = self._pins, self._layouts["totals"].from_bits(self._pins["totals__payload"])
+        pins["counts"]
+        idle = {"run": pins["bits"], "votes__valid": pins["votes__payload"]}
+        for name, value in (idle | {"totals__valid": total["total"] | total["quiet"]}).items():
+            if value and phase != name:
+                self._differ(f"clock cycle {pins.cycle}", f"what goes with a low {name}", value, 0)
 
-    def _expect_arrival(self, expected: int) -> None:
-        arrival = self._pins.cycle - (self._start or 0) - self._stalls
-        if arrival != expected:
-            self._differ(f"clock cycle {self._pins.cycle}", "the arrival", arrival, expected)
+    def _expect_counts(self, lines: range, expected: Any, cycle: int) -> None:
+        counts = unpack(self._pins["counts"], self._machine.count_bits, self._machine.line_lanes)
+        for lane in np.flatnonzero(counts[: len(lines)] != expected)[:1]:
+            place = f"line {lines[lane]}, cycle {cycle}"
+            self._differ(place, "the line counter", counts[lane], expected[lane])
 
     def _differ(self, place: str, what: str, rtl: object, model: object) -> None:
-        raise CheckFailed(
+        mismatch = Mismatch(
             f"mismatch in {self._where}, {place}: {what} is {rtl} in the RTL, {model} in the model"
         )
+        mismatch.frame = self._frame
+        raise mismatch

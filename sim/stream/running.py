@@ -37,7 +37,7 @@ def run_rtl(
 
     cycles = (count or 1) * timing.block_cycles(machine)
     warn_of_long_run(cycles * _CYCLE_SECONDS[simulator], simulator)
-    program = build(stream_verilog(machine, table), simulator, waves=waves is not None)
+    program = build(stream_verilog(machine, table), simulator, waves=waves)
     with simulate(program, StreamBench, (machine, table), keep=keep, waves=waves) as session:
         for number, samples in enumerate(blocks):
             log.info("simulating block %d of %s", number + 1, count or "the recording")

@@ -15,20 +15,19 @@ from stochloc.designs.base import Run
 from stochloc.designs.matrix import run_matrix
 from stochloc.golden.arrays import Bools, Floats, Ints
 from stochloc.golden.errors import InputError, require_known
-from stochloc.golden.matrix.evidence import quantise
+from stochloc.golden.matrix.host import Question
 from stochloc.golden.matrix.parameters import HOST, PAPER, MatrixParameters
-from stochloc.golden.settings import parse_settings
+from stochloc.golden.matrix.results import Marks
+from stochloc.golden.settings import parse_settings, report_idle
 
 if TYPE_CHECKING:
     from stochloc.synth.estimate.hardware import Hardware
     from stochloc.synth.estimate.report import Estimate
 
-#: The defaults of `matrix` are tuned to speech. Unknown evidences get long, whole streams.
-_PRESETS: dict[str, Mapping[str, Any]] = {
-    "matrix": {"cycles": 1024, "early_end": False},
-    "paper": PAPER,
-}
+_PRESETS: dict[str, Mapping[str, Any]] = {"matrix": {}, "paper": PAPER}
 _MAX_EVIDENCES = 1 << 30
+#: Frames are worked in pieces of about this many evidences.
+_PIECE = 1 << 20
 #: Log posteriors this close are a tie, which rounding alone could break either way.
 _TIE = 1e-9
 
@@ -81,13 +80,14 @@ class Problem:
         self.machine = MatrixParameters(
             lines=lines, columns=columns, **{**_PRESETS[design], **given}
         )
+        report_idle(given, self.machine.idle_settings)
 
     def varied(self, settings: Mapping[str, object]) -> Problem:
         return Problem(self.evidences, self.design, {**self.settings, **settings}, self.scale)
 
     def infer(self, run: Run) -> Inference:
         require_known(run.on, BACK_ENDS, "back end")
-        (result,) = run_matrix(self.machine, [self._logs()], run)
+        [(_, _, result)] = run_matrix(self.machine, [self._question()], run)
         return Inference(result.arrays, result.cycles)
 
     def agrees(self, votes: Ints) -> Bools:
@@ -95,33 +95,35 @@ class Problem:
 
         No vote, which is −1, agrees only where every line is impossible.
         """
-        posteriors = np.array([frame.sum(axis=1) for frame in self._logs()])
+        posteriors = np.concatenate([piece.sum(axis=2) for piece in self._logs()])
         best, chosen = posteriors.max(axis=1), posteriors[np.arange(len(votes)), votes]
         return np.asarray(np.where(votes < 0, best == -np.inf, chosen >= best - _TIE))
 
     def write_rtl(self, folder: Path) -> None:
         from stochloc.sim.matrix.delivery import write_delivery
 
-        write_delivery(folder, self.machine, [self._levels()])
+        write_delivery(folder, self.machine, [self._question().load(self.machine)])
 
     def hardware(self) -> Hardware:
         from stochloc.synth.estimate.matrix import matrix_hardware
 
-        return matrix_hardware(self.machine, [self._levels()])
+        return matrix_hardware(self.machine, [self._question().load(self.machine)])
 
     def frame_energy_j(self, report: Estimate) -> float:
         """What one inference costs, less leakage, which is paid for time and not for work."""
         dynamic = report.energy_per_block_j - report.energy_by_kind_j["leakage"]
         return dynamic / self.machine.frames
 
-    def _levels(self) -> list[Ints]:
-        return [quantise(np.exp(frame), self.machine.evidence_bits) for frame in self._logs()]
+    def _question(self) -> Question:
+        return Question(self._logs(), Marks.even(self.machine.frames))
 
     def _logs(self) -> Iterator[Floats]:
-        for frame in self.evidences:
-            tops = frame.max(axis=0) if self.scale else 1
+        step = max(_PIECE // self.evidences[0].size, 1)
+        for first in range(0, len(self.evidences), step):
+            piece = self.evidences[first : first + step]
+            tops = piece.max(axis=1, keepdims=True) if self.scale else 1
             with np.errstate(divide="ignore"):
-                logs = np.log(np.divide(frame, np.where(tops, tops, 1), dtype=float))
+                logs = np.log(np.divide(piece, np.where(tops, tops, 1), dtype=float))
             yield logs
 
 

@@ -113,7 +113,7 @@ def fill(
         if prefix:
             add_prefix(scratch, prefix)
         names = sorted(path.name for path in scratch.iterdir())
-    kinds = ("*.v", "*.h", "*.core", "lines.csv", "block[0-9]*")
+    kinds = ("*.v", "*.h", "*.core", "lines.csv", "rows.csv", "block[0-9]*")
     if stale := sorted({path.name for kind in kinds for path in output.glob(kind)} - set(names)):
         log.warning("%s also holds %s, which this run did not write", output, ", ".join(stale))
     return names

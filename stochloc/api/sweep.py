@@ -1,4 +1,4 @@
-"""Tries every combination of some machine parameters, for its error and its energy."""
+"""Tries every combination of some machine parameters, for its error and its cost."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -18,45 +18,54 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stochloc.designs import DEFAULT_DESIGN, make_design
-from stochloc.designs.base import Design, Run
+from stochloc.designs.base import Run
+from stochloc.designs.matrix import MatrixDesign
 from stochloc.eda.errors import ToolError
 from stochloc.eda.progress import log
-from stochloc.files.audio import array_recording
 from stochloc.files.example import clips_or_voices
 from stochloc.files.output import staged_file
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_known, require_range
+from stochloc.golden.front.lines import is_compact
+from stochloc.golden.matrix.parameters import FLIPS
 from stochloc.golden.room import PAPER_ROOM, Room
-from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene, position_errors
+from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.estimate.report import Estimate
 from stochloc.synth.library.cells import Library
 from stochloc.synth.library.loading import Liberty, load_library
 
 from .infer import Problem, make_problem
-from .locate import split_blocks
+from .scoring import scene_block, scene_errors
 
 MAX_POINTS = 4096
 MAX_SCENES = 2000
 _BYTES_PER_JOB = 3 << 30
 _CONNECT_SECONDS = 10
+#: Flipped bits change a point's error, and leave its hardware as it is.
+_NO_FLIPS = dict.fromkeys(FLIPS, 0)
 
 _Figures: TypeAlias = dict[str, Any]
+
+
+def _in(unit: str, figure: Any) -> property:
+    return property(lambda point: figure.fget(point) if point.unit == unit else None)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
     """One combination of the varied parameters, and how it did.
 
-    In a room, `errors` holds each scene's mean error in metres. On given evidences it holds a 1 for
-    each frame whose vote disagrees with exact inference; `voted` is the share of the frames that
-    cast a vote, and `energy_per_frame_j` leaves out leakage. The costs are on the cells of
-    `library`, by stochloc `version`.
+    In a room, `errors` holds each scene's mean error, in the `unit` "m" or, on an array that gives
+    only bearings, "deg". On given evidences it holds a 1 for each frame whose vote disagrees with
+    exact inference; `voted` is the share of the frames that cast a vote, and `energy_per_frame_j`
+    leaves out leakage. The costs are on the cells of `library`, by stochloc `version`.
     """
 
     settings: Mapping[str, object]
     errors: Sequence[float]
+    unit: str | None = None
     voted: float | None = None
     energy_per_frame_j: float | None = None
     energy_per_block_j: float
@@ -76,8 +85,9 @@ class Point:
         """The doubt in `error`, and in `agreement`."""
         return float(np.std(self.errors) / math.sqrt(max(len(self.errors) - 1, 1)))
 
-    #: The same two, named for a room.
-    error_m, standard_error_m = error, standard_error
+    #: The same two, named by their unit. In any other, they are None.
+    error_m, standard_error_m = _in("m", error), _in("m", standard_error)
+    error_deg, standard_error_deg = _in("deg", error), _in("deg", standard_error)
 
     @property
     def agreement(self) -> float:
@@ -100,7 +110,10 @@ class _RoomStudy:
         design = make_design(self.design, self.room, {**self.settings, **varied})
         errors = scene_errors(design, self.scenes).mean(axis=1)
         blocks = [scene_block(design, scene) for scene in self.scenes[: self.blocks]]
-        return {"errors": errors.tolist()}, measure(design.hardware(blocks), self.library)
+        if isinstance(design, MatrixDesign):
+            design = make_design(self.design, self.room, {**design.settings, **_NO_FLIPS})
+        scores = {"errors": errors.tolist(), "unit": "deg" if is_compact(self.room) else "m"}
+        return scores, measure(design.hardware(blocks), self.library)
 
 
 @dataclass(frozen=True)
@@ -113,7 +126,7 @@ class _EvidenceStudy:
     def trial(self, varied: Mapping[str, object]) -> tuple[_Figures, Estimate]:
         problem = self.problem.varied(varied)
         votes = problem.infer(Run()).arrays["votes"]
-        report = measure(problem.hardware(), self.library)
+        report = measure(problem.varied(_NO_FLIPS).hardware(), self.library)
         scores = {
             "errors": np.where(problem.agrees(votes), 0, 1).tolist(),
             "voted": float(np.mean(votes >= 0)),
@@ -193,25 +206,6 @@ def sweep(
                 file.write_text(json.dumps(figures[at]))
         log.info("%d of %d points done", len(figures), len(combinations))
     return [Point(settings=each, **figures[at]) for at, each in enumerate(combinations)]
-
-
-def scene_errors(design: Design, scenes: Sequence[Scene], on: str = "model") -> Floats:
-    """Each talker's error in metres, shape (scenes, talkers), with the design told how many."""
-    errors = []
-    for scene in scenes:
-        run = Run(on=on, talkers=len(scene.positions))
-        (result,) = design.locate([scene_block(design, scene)], run)
-        found = design.candidates[[pick.line for pick in result.picks]]
-        errors.append(position_errors(scene.positions, found))
-    return np.array(errors)
-
-
-def scene_block(design: Design, scene: Scene) -> Floats:
-    """The scene at the design's sample rate, shape (block_samples, microphones)."""
-    # A scene has a channel for each microphone, whatever channels the room's recordings have.
-    room = replace(design.room, channels=None)
-    block, _ = next(split_blocks(array_recording(scene.audio, scene.rate, room), design))
-    return block
 
 
 def _combinations(vary: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:

@@ -1,4 +1,4 @@
-"""`stochloc sweep`: error against energy, over a grid of machine parameters."""
+"""`stochloc sweep`: error against energy and area, over a grid of machine parameters."""
 
 from __future__ import annotations
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _TABLE, _RECORD, _PLOT, _FINISHED = "sweep.csv", "sweep.json", "sweep.png", ".points"
 #: The table's columns.
-_IN_A_ROOM = ("error_m", "standard_error_m")
 _ON_EVIDENCES = ("agreement", "standard_error", "voted", "energy_per_frame_j")
 _COSTS = ("energy_per_block_j", "power_w", "area_um2", "fmax_hz", "cycles_per_block")
 _MOSTLY = 0.95
@@ -96,7 +95,7 @@ def run(args: argparse.Namespace) -> None:
             scheduler=args.scheduler,
             resume=args.output / _FINISHED,
         )
-        rows = [_row(point, _ON_EVIDENCES if problem else _IN_A_ROOM) for point in points]
+        rows = [_row(point) for point in points]
         with (folder / _TABLE).open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
@@ -106,18 +105,22 @@ def run(args: argparse.Namespace) -> None:
         draw_sweep(points, title).savefig(folder / _PLOT)
     for point in points:
         label = " ".join(f"{key}={value}" for key, value in point.settings.items())
+        area = f"{point.area_um2 / 1e6:.3g} mm²"
         if point.energy_per_frame_j is not None:
             energy = quantity(point.energy_per_frame_j, "J")
-            show(f"{label}: {point.agreement:.1%} agree with exact inference, {energy} a frame")
+            agreement = f"{point.agreement:.1%} agree with exact inference"
+            show(f"{label}: {agreement}, {energy} a frame, {area}")
         else:
-            show(
-                f"{label}: {point.error_m:.3f} m, {quantity(point.energy_per_block_j, 'J')} a block"
-            )
+            error = f"{point.error:.3f} m" if point.unit == "m" else f"{point.error:.1f}°"
+            show(f"{label}: {error}, {quantity(point.energy_per_block_j, 'J')} a block, {area}")
     if problem and (voted := max(point.voted or 0 for point in points)) < _MOSTLY:
         log.warning("at best %.0f%% of frames vote; try %s", 100 * voted, starving_advice(args))
 
 
-def _row(point: Point, scores: Sequence[str]) -> dict[str, object]:
+def _row(point: Point) -> dict[str, object]:
+    scores = (
+        (f"error_{point.unit}", f"standard_error_{point.unit}") if point.unit else _ON_EVIDENCES
+    )
     figures = {name: getattr(point, name) for name in (*scores, *_COSTS)}
     shown = {name: "" if value is None else f"{value:.6g}" for name, value in figures.items()}
     return {**point.settings, **shown}
@@ -133,6 +136,7 @@ def _record(args: argparse.Namespace, points: Sequence[Point]) -> dict[str, obje
         "library": points[0].library,
         **{name: str(value) if isinstance(value, Path) else value for name, value in given.items()},
         "settings": dict(args.set),
+        "unit": points[0].unit,
         "points": [
             {name: getattr(point, name) for name in ("settings", *_COSTS, "errors")}
             for point in points

@@ -13,6 +13,7 @@ from stochloc.golden.errors import InputError
 
 from .board import add_board, run_board
 from .evidences import add_evidences, problem_from
+from .fpga import add_fpga, run_fpga
 from .options import add_design, assignment, design_from, room_files
 from .recordings import add_recording, source_from
 from .terminal import show
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--flat", action="store_true", help="map the chip as one module; for small machines"
     )
     add_board(parser)
+    add_fpga(parser)
     add_evidences(parser)
     parser.add_argument(
         "-o",
@@ -76,7 +78,9 @@ def add_cells(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     problem = problem_from(args)
-    if args.board:
+    if args.fpga:
+        run_fpga(args, problem)
+    elif args.board:
         run_board(args)
     elif args.pdm or args.recorder:
         raise InputError("--pdm and --recorder go with --board")

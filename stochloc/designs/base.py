@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stochloc.golden.arrays import Floats
+from stochloc.golden.matrix.results import DEFAULT_WATCH, Watch
 from stochloc.golden.results import BlockResult
 from stochloc.golden.room import Room
 
@@ -21,7 +22,8 @@ class Run:
     """How to run a design.
 
     `on` is the back end; `talkers` is None to count them. `detail` asks for the results' `arrays`.
-    An RTL run keeps its logs and `results.xml` in `keep`, and writes a trace to `waves`.
+    An RTL run keeps its logs and `results.xml` in `keep`, and writes a trace to `waves`; on a
+    matrix, `watch` says of what.
     `blocks` is the length of the job where it is known.
     """
 
@@ -29,6 +31,7 @@ class Run:
     talkers: int | None = None
     detail: bool = False
     waves: Path | None = None
+    watch: Watch = DEFAULT_WATCH
     keep: Path | None = None
     blocks: int | None = None
 

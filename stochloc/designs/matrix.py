@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import tee
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stochloc.golden.arrays import Floats, Ints
-from stochloc.golden.matrix.evidence import probabilities, quantise
-from stochloc.golden.matrix.exact import exact_frame
+from stochloc.golden.arrays import Floats
+from stochloc.golden.matrix.evidence import probabilities
+from stochloc.golden.matrix.exact import exact_block
 from stochloc.golden.matrix.fusion import tally
-from stochloc.golden.matrix.host import Host
+from stochloc.golden.matrix.host import Host, Question
 from stochloc.golden.matrix.model import run_block
 from stochloc.golden.matrix.pair_host import PairHost
 from stochloc.golden.matrix.paper import PaperHost
 from stochloc.golden.matrix.parameters import MatrixParameters
-from stochloc.golden.matrix.results import Frame
+from stochloc.golden.matrix.results import Bank, Load, Votes
 from stochloc.golden.results import BlockResult
 from stochloc.golden.room import Room
 
+from . import SIMULATORS
 from .base import Design, Run
 
 if TYPE_CHECKING:
@@ -54,68 +56,63 @@ class MatrixDesign(Design):
         return self.host.pairs
 
     def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
-        asked, questions = tee(self.host.questions(blocks, run.on == "exact"))
-        results = run_matrix(self.machine, (each.frames for each in asked), run)
-        for result, question in zip(results, questions, strict=True):
-            yield BlockResult(
-                picks=question.read(result.arrays, run.talkers),
-                levels=question.levels,
-                cycles=result.cycles,
-                arrays=result.arrays if run.detail else {},
-            )
+        questions = self.host.questions(blocks, run.on == "exact")
+        for question, bank, result in run_matrix(self.machine, questions, run):
+            picks = self.host.read(bank, question.clarity, run.talkers)
+            arrays = result.arrays if run.detail else {}
+            yield replace(result, picks=picks, levels=question.levels, arrays=arrays)
 
     def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
         from stochloc.sim.matrix.delivery import write_delivery
 
-        write_delivery(folder, self.machine, self._levels(blocks), self.candidates)
+        write_delivery(folder, self.machine, self._loads(blocks), self.candidates)
 
     def hardware(self, blocks: Sequence[Floats]) -> Hardware:
         from stochloc.synth.estimate.matrix import matrix_hardware
 
-        return matrix_hardware(self.machine, list(self._levels(blocks)))
+        return matrix_hardware(self.machine, list(self._loads(blocks)))
 
-    def _levels(self, blocks: Iterable[Floats]) -> Iterator[list[Ints]]:
-        return (_levels(self.machine, each.frames) for each in self.host.questions(blocks, False))
+    def _loads(self, blocks: Iterable[Floats]) -> Iterator[Load]:
+        return (each.load(self.machine) for each in self.host.questions(blocks, False))
 
 
 def run_matrix(
-    machine: MatrixParameters, blocks: Iterable[Iterable[Floats]], run: Run
-) -> Iterator[BlockResult]:
-    """Run blocks of log evidences, each frame of shape (lines, columns). Picks are left empty."""
-    if run.on == "exact":
-        for block in blocks:
-            logs = list(block) if run.detail else block
-            frames = [exact_frame(machine, frame) for frame in logs]
-            detail = {"evidences": np.exp(np.array(logs))} if run.detail else {}
-            yield BlockResult(picks=(), arrays=_arrays(machine, frames) | detail)
-        return
-    for levels, frames, cycles in _run_chip(machine, (_levels(machine, b) for b in blocks), run):
-        arrays = _arrays(machine, frames)
-        if run.detail:
-            arrays["evidences"] = probabilities(np.array(levels), machine.evidence_bits)
-        yield BlockResult(picks=(), cycles=cycles, arrays=arrays)
+    machine: MatrixParameters, questions: Iterable[Question], run: Run
+) -> Iterator[tuple[Question, Bank, BlockResult]]:
+    """Each question with its fusion bank, and a result that has no picks yet."""
+    if run.on != "model":
+        machine.require_no_flips()
+    with ExitStack() as stack:
+        if run.on in SIMULATORS:
+            from stochloc.sim.matrix.running import running
+
+            files = {"keep": run.keep, "waves": run.waves}
+            rtl = running(machine, run.on, count=run.blocks, watch=run.watch, **files)
+            simulate = stack.enter_context(rtl)
+        for question in questions:
+            cycles = None
+            if run.on == "exact":
+                pieces = list(question.evidences) if run.detail else question.evidences
+                cast = exact_block(machine, pieces, question.marks)
+                held = np.exp(np.concatenate(list(pieces))) if run.detail else None
+            else:
+                load = question.load(machine)
+                cast = run_block(machine, load)
+                cycles = simulate(load, cast) if run.on in SIMULATORS else None
+                held = probabilities(machine)[load.levels] if run.detail else None
+            bank = tally(cast, question.marks)
+            arrays = _arrays(cast, bank)
+            if held is not None:
+                arrays["evidences"] = machine.sharing.spread(held) if machine.sharing else held
+            yield question, bank, BlockResult(picks=(), cycles=cycles, arrays=arrays)
 
 
-def _run_chip(
-    machine: MatrixParameters, blocks: Iterable[list[Ints]], run: Run
-) -> Iterator[tuple[Sequence[Ints], list[Frame], int | None]]:
-    if run.on == "model":
-        return ((levels, run_block(machine, levels), None) for levels in blocks)
-    from stochloc.sim.matrix.running import run_rtl
-
-    return run_rtl(machine, blocks, run.on, count=run.blocks, keep=run.keep, waves=run.waves)
-
-
-def _levels(machine: MatrixParameters, log_evidences: Iterable[Floats]) -> list[Ints]:
-    return [quantise(np.exp(frame), machine.evidence_bits) for frame in log_evidences]
-
-
-def _arrays(machine: MatrixParameters, frames: Sequence[Frame]) -> dict[str, NDArray[Any]]:
+def _arrays(votes: Votes, bank: Bank) -> dict[str, NDArray[Any]]:
     return {
-        "counts": np.array([frame.counts for frame in frames]),
-        "posteriors": np.array([frame.posterior for frame in frames]),
-        "frame_cycles": np.array([frame.cycles for frame in frames]),
-        "votes": np.array([frame.line if frame.weight else -1 for frame in frames]),
-        "weights": np.array([frame.weight for frame in frames]),
-        "fused": tally(machine, frames),
+        "counts": votes.counts,
+        "posteriors": votes.posteriors,
+        "frame_cycles": votes.cycles,
+        "votes": np.where(votes.weights > 0, votes.lines, -1),
+        "weights": votes.weights,
+        "fused": bank.totals,
     }

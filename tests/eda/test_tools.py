@@ -32,9 +32,9 @@ def test_a_failure_quotes_the_complaint_and_names_the_log(tmp_path):
 ROUTE = """
 import pathlib, sys
 from stochloc.eda.errors import ToolError
-from stochloc.synth.board.routing import _yowasp
+from stochloc.synth.board.yowasp import run_yowasp
 try:
-    _yowasp("icepack", ["-h"], pathlib.Path(sys.argv[1]))
+    run_yowasp("ice40", "icepack", ["-h"], pathlib.Path(sys.argv[1]))
 except ToolError as error:
     sys.exit(str(error))
 """

@@ -3,11 +3,12 @@ import pytest
 from scipy.signal import max_len_seq
 from scipy.stats import chi2, qmc
 
-from stochloc.golden.sources import LFSR_TAPS, LFSR_WIDTH, SOURCES, Tape, column_seeds
+from stochloc.golden import sources
+from stochloc.golden.sources import LFSR_TAPS, LFSR_WIDTH, SOURCES, seeds
 
 
 def numbers(source, cycles, columns=90, bits=8, seed=0):
-    return Tape(source, columns=columns, bits=bits, seed=seed).peek(cycles).astype(int)
+    return sources.numbers(source, sources=columns, bits=bits, seed=seed, cycles=cycles).astype(int)
 
 
 def test_the_lfsr_has_full_period():
@@ -24,7 +25,7 @@ def test_the_lfsr_has_full_period():
 
 @pytest.mark.parametrize("bits", [2, 8, 13])
 def test_lfsr_numbers_are_scipys_sequence(bits):
-    state = column_seeds(0, 2, LFSR_WIDTH)[1] >> np.arange(LFSR_WIDTH) & 1
+    state = seeds(0, 2, LFSR_WIDTH)[1] >> np.arange(LFSR_WIDTH) & 1
     sequence, _ = max_len_seq(LFSR_WIDTH, state, 2500 * bits, taps=LFSR_TAPS[1:])
     expected = sequence.reshape(-1, bits) @ (1 << np.arange(bits))
     assert np.array_equal(numbers("lfsr", 2500, 2, bits)[:, 1], expected)
@@ -32,7 +33,7 @@ def test_lfsr_numbers_are_scipys_sequence(bits):
 
 def test_sobol_numbers_are_scipys_points():
     points = (qmc.Sobol(7, scramble=False).random(2048) * 256).astype(int)
-    assert np.array_equal(numbers("sobol", 2048, 7), points ^ column_seeds(0, 7, 8))
+    assert np.array_equal(numbers("sobol", 2048, 7), points ^ seeds(0, 7, 8))
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -49,9 +50,3 @@ def test_no_column_is_a_shifted_copy_of_another():
     for lag in range(32):
         correlations = centred.T @ np.roll(centred, lag, axis=0) - np.eye(90) * (lag == 0)
         assert np.abs(correlations).max() < 5.5 / np.sqrt(4096)
-
-
-def test_a_tape_reads_on_across_chunks():
-    tape = Tape("lfsr", columns=3, bits=8, seed=5)
-    tape.advance(1000)
-    assert np.array_equal(tape.peek(100), numbers("lfsr", 1100, 3, seed=5)[1000:])

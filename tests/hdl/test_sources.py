@@ -1,8 +1,8 @@
 import pytest
 from amaranth.sim import Simulator
 
-from stochloc.golden.sources import SOURCES, Tape
-from stochloc.hdl.sources import CIRCUITS, Lfsr
+from stochloc.golden.sources import SOURCES, numbers
+from stochloc.hdl.sources import Lfsr, make_sources
 
 
 def play(dut, output, cycles):
@@ -25,14 +25,14 @@ def play(dut, output, cycles):
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_each_circuit_matches_its_model(source):
-    dut = CIRCUITS[source](3, 5, 7)
-    *seen, restarted = [list(numbers) for numbers in play(dut, dut.numbers, 1100)]
-    assert seen == Tape(source, columns=3, bits=5, seed=7).peek(1100).tolist()
+    dut = make_sources(source, count=3, bits=5, seed=7)
+    *seen, restarted = [[each % 32 for each in states] for states in play(dut, dut.states, 1100)]
+    assert seen == numbers(source, sources=3, bits=5, seed=7, cycles=1100).tolist()
     assert restarted == seen[0]
 
 
 def test_a_leaping_lfsr_walks_its_whole_period():
     dut = Lfsr(bits=7, seed=1, width=7, taps=(0, 6))
-    seen = play(dut, dut.number, 128)
+    seen = play(dut, dut.state, 128)
     assert sorted(seen[:127]) == list(range(1, 128))
     assert seen[127] == seen[0]

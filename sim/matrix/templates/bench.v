@@ -4,48 +4,60 @@
 `timescale 1ns / 1ns
 
 module @{top}_tb;
-  localparam BLOCKS = @{blocks}, FRAMES = @{frames}, COLUMNS = @{columns}, LINES = @{lines};
-  localparam BITS = @{evidence_bits}, LANES = @{lanes}, LANE_BITS = @{lane_bits}, BEATS = @{column_beats};
+  localparam BLOCKS = @{blocks}, LINES = @{lines}, FRAMES = @{frames}, VOTES = @{votes_sent};
+  localparam WORDS = FRAMES * @{transfers}, WORD_BITS = @{transfer_bits}, BEATS = @{transfer_beats};
+  localparam COLUMNS = @{transfer_columns}, COLUMN_BEATS = @{column_beats}, LANES = @{lanes};
+  localparam BITS = @{evidence_bits}, LEVELS = @{beat_levels}, PITCH = @{level_pitch}, WORTH_BITS = @{worth_bits};
   localparam LINE_BITS = @{line_bits}, WEIGHT_BITS = @{weight_bits}, TOTAL_BITS = @{total_bits};
-  localparam WORDS = FRAMES * COLUMNS, RESULTS = FRAMES + LINES;
+  localparam RESULTS = VOTES + LINES;
   localparam [63:0] CYCLE_LIMIT = 64'd@{block_cycles} * 4 * BLOCKS + 2 * LINES + 100;
 
-  reg [BITS*LINES-1:0] columns[0:BLOCKS*WORDS-1];  // bit k of line s is bit k * LINES + s
-  reg [WEIGHT_BITS+LINE_BITS-1:0] votes[0:BLOCKS*FRAMES-1];  // {weight, line}
-  reg [TOTAL_BITS-1:0] totals[0:BLOCKS*LINES-1];
+  reg [WORD_BITS-1:0] words[0:BLOCKS*WORDS-1];  // {quiet, worth, the planes of each column}
+  reg [WEIGHT_BITS+LINE_BITS:0] votes[0:BLOCKS*FRAMES-1];  // {quiet, weight, line}
+  reg [2*TOTAL_BITS-1:0] totals[0:BLOCKS*LINES-1];  // {quiet, total}
 
   reg [8*32-1:0] path;
   integer n;
   initial
     for (n = 0; n < BLOCKS; n = n + 1) begin
       $sformat(path, "block%0d/evidences.hex", n);
-      $readmemh(path, columns, n * WORDS, (n + 1) * WORDS - 1);
+      $readmemh(path, words, n * WORDS, (n + 1) * WORDS - 1);
       $sformat(path, "block%0d/votes.hex", n);
       $readmemh(path, votes, n * FRAMES, (n + 1) * FRAMES - 1);
       $sformat(path, "block%0d/totals.hex", n);
       $readmemh(path, totals, n * LINES, (n + 1) * LINES - 1);
     end
 
-  // The s_axis_tdata of one beat of a column. The bits that the core must ignore are set.
-  function [63:0] levels(input [BITS*LINES-1:0] column, input integer beat);
-    integer lane, k;
+  // The s_axis_tdata of one beat of a transfer. The bits that the core must ignore are set.
+  function [63:0] levels(input [WORD_BITS-1:0] word, input integer beat);
+    integer column, first, n, k;
     begin
       levels = ~64'd0;
-      for (lane = 0; lane < LANES && beat * LANES + lane < LINES; lane = lane + 1)
-        for (k = 0; k < BITS; k = k + 1)
-          levels[lane*LANE_BITS+k] = column[k*LINES+beat*LANES+lane];
+      column = beat / COLUMN_BEATS;
+      first  = beat % COLUMN_BEATS * LEVELS;
+      if (column < COLUMNS)
+        for (n = 0; n < LEVELS && first + n < LANES; n = n + 1)
+          for (k = 0; k < BITS; k = k + 1)
+            levels[n*PITCH+k] = word[(column*BITS+k)*LANES+first+n];
+      else begin
+        for (k = 0; k < WORTH_BITS; k = k + 1) levels[k] = word[WORD_BITS-1-WORTH_BITS+k];
+        levels[8] = word[WORD_BITS-1];
+      end
     end
   endfunction
 
   // The {tlast, tuser, tdata} of one beat of a block's packet.
   function [65:0] result(input integer block, input integer beat);
+    reg [2*TOTAL_BITS-1:0] sums;
     begin
       result = 0;
-      if (beat < FRAMES)
-        {result[16+:WEIGHT_BITS], result[0+:LINE_BITS]} = votes[block*FRAMES+beat];
+      if (beat < VOTES)
+        {result[16+:WEIGHT_BITS], result[0+:LINE_BITS]} = votes[block*FRAMES+beat][WEIGHT_BITS+LINE_BITS-1:0];
       else begin
-        result[15:0] = beat - FRAMES;
-        result[16+:TOTAL_BITS] = totals[block*LINES+beat-FRAMES];
+        sums = totals[block*LINES+beat-VOTES];
+        result[15:0] = beat - VOTES;
+        result[16+:TOTAL_BITS] = sums[0+:TOTAL_BITS];
+        result = result | sums[TOTAL_BITS+:TOTAL_BITS] << @{quiet_bit};
         result[65:64] = {beat == RESULTS - 1, 1'b1};
       end
     end
@@ -88,7 +100,7 @@ module @{top}_tb;
         s_axis_tvalid <= 0;
         if (word < BLOCKS * WORDS && $random % 8 != 0) begin
           s_axis_tvalid <= 1;
-          s_axis_tdata <= levels(columns[word], beat);
+          s_axis_tdata <= levels(words[word], beat);
           beat <= (beat + 1) % BEATS;
           if (beat == BEATS - 1) word <= word + 1;
         end

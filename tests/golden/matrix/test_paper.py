@@ -5,6 +5,7 @@ import pytest
 
 from stochloc import PAPER_ROOM, InputError
 from stochloc.golden.matrix.paper import PaperHost
+from stochloc.golden.matrix.results import Bank
 
 ROOM = replace(PAPER_ROOM, cell=0.8, height=1.9)
 
@@ -22,7 +23,7 @@ def test_the_evidence_is_equation_1_with_a_fractional_delay():
     n = 5000 + 70 - host.lag_samples + np.arange(30)
     error = audio[n, microphone] - distances[0] / distances[microphone] * sound(n - delay)
     _, second = host.questions(np.split(audio, 2))
-    logs = next(iter(second.frames))[line, 30:60]
+    logs = next(iter(second.evidences))[0, line, 30:60]
     assert np.allclose(np.sqrt(-2 * logs) * host.machine.sigma, np.abs(error), atol=0.01)
 
 
@@ -31,8 +32,8 @@ def test_peaks_silence_their_neighbours_and_need_votes():
     totals[[100, 101, 700, 900]] = 20, 10, 5, 1
 
     def lines(talkers, **settings):
-        [question] = PaperHost(PAPER_ROOM, settings).questions([np.ones((5000, 4))])
-        return [pick.line for pick in question.read({"fused": totals}, talkers)]
+        host = PaperHost(PAPER_ROOM, settings)
+        return [pick.line for pick in host.read(Bank(totals, 0 * totals), 1, talkers)]
 
     assert lines(None) == [100, 700]
     assert lines(5) == [100, 700, 900]

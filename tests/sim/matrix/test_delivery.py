@@ -6,7 +6,8 @@ import pytest
 
 from stochloc import ToolError
 from stochloc.eda.tools import Tool, find_tool
-from stochloc.sim.matrix.cases import SMALL, stress_levels
+from stochloc.golden.matrix.sharing import Sharing
+from stochloc.sim.matrix.cases import SHARED, SMALL, stress_load
 from stochloc.sim.matrix.delivery import write_delivery
 from tests.delivered import run_bench
 
@@ -15,12 +16,17 @@ MACHINES = {
     "one of everything": replace(SMALL, lines=1, columns=1, frames=1, cycles=1, evidence_bits=2),
     "spare lanes": replace(SMALL, lines=19, evidence_bits=8, source="sobol"),
     "wide levels": replace(SMALL, lines=9, evidence_bits=11, weighted_votes=False),
+    "folded log": replace(SMALL, lines=19, lanes=16, arithmetic="log"),
+    "shared": SHARED,
+    "shared, in many beats": replace(
+        SHARED, lines=20, columns=16, sharing=Sharing.of(np.arange(20) % [[11], [3]]), row_lanes=9
+    ),
 }
 
 
 def delivered(folder, machine):
     rng = np.random.default_rng(0)
-    write_delivery(folder, machine, [stress_levels(machine, rng) for _ in range(3)])
+    write_delivery(folder, machine, [stress_load(machine, rng) for _ in range(3)])
     return folder
 
 
@@ -55,8 +61,15 @@ def test_the_bench_catches_a_wrong_result(file, result, tmp_path):
     assert f"FAIL: result {result} of block 1" in (tmp_path / "log").read_text()
 
 
-def test_a_block_takes_the_cycles_that_the_data_sheet_says(tmp_path):
-    machine = replace(MACHINES["spare lanes"], early_end=False)
+def test_a_rooms_core_sends_its_bank_and_nothing_for_a_frame(tmp_path):
+    assert f"{3 * SHARED.lines} results" in run_bench(delivered(tmp_path, SHARED))
+    rows = np.loadtxt(tmp_path / "rows.csv", int, delimiter=",", skiprows=1)
+    assert np.array_equal(rows[:, 1:].T, SHARED.sharing.taken)
+
+
+@pytest.mark.parametrize("name", ["spare lanes", "folded log", "shared", "shared, in many beats"])
+def test_a_block_takes_the_cycles_that_the_data_sheet_says(name, tmp_path):
+    machine = replace(MACHINES[name], early_end=False)
     bench = delivered(tmp_path, machine) / "stochloc_matrix_tb.v"
     text = re.sub(r"\$random % \d [!=]= 0", "1", bench.read_text())
     text = text.replace("block <= block + 1;", "begin block <= block + 1; $display(cycle); end")

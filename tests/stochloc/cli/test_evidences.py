@@ -87,6 +87,15 @@ def test_another_op_block_changes_the_cost(evidences):
     assert min(point.agreement for point in points) > 0.8
 
 
+def test_a_sweep_compares_arithmetics_and_flips_change_only_the_error(evidences):
+    vary = {"arithmetic": ["stochastic", "log"], "stream_flips": [0, 0.4]}
+    bits, flipped, logs, _ = stochloc.sweep(
+        vary, evidences=evidences, settings={"cycles": 128}, scale=True, jobs=1
+    )
+    assert logs.agreement >= bits.agreement > flipped.agreement
+    assert logs.energy_per_frame_j < bits.energy_per_frame_j == flipped.energy_per_frame_j
+
+
 def test_either_line_of_a_tie_agrees_and_no_vote_only_with_no_answer():
     frames = [[[0.1, 0.3], [0.3, 0.1], [0.1, 0.1]]] * 4 + [[[0, 1], [1, 0], [0, 0]]]
     agrees = make_problem(frames).agrees(np.array([0, 1, 2, -1, -1]))

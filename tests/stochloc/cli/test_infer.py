@@ -31,6 +31,25 @@ def test_scaling_feeds_starved_counters(evidences):
     assert stochloc.infer(evidences * 50, scale=True).line == 4
 
 
+@pytest.mark.parametrize("arithmetic", ["stochastic", "log"])
+@pytest.mark.parametrize("lanes", [1, 3])
+def test_fewer_lanes_take_more_cycles_for_the_same_votes(evidences, lanes, arithmetic):
+    settings = {"cycles": 16, "arithmetic": arithmetic}
+    evidences[:, 5] = evidences[:, 4]
+    whole, folded = (
+        stochloc.infer(evidences, on="icarus", settings=settings | {"lanes": each})
+        for each in (0, lanes)
+    )
+    assert folded.cycles > 2 * whole.cycles
+    np.testing.assert_equal(folded.arrays, whole.arrays)
+
+
+@pytest.mark.parametrize("on", ["exact", "icarus"])
+def test_only_the_model_flips_bits(evidences, on):
+    with pytest.raises(stochloc.InputError, match="level_flips is for --on model"):
+        stochloc.infer(evidences, on=on, settings={"level_flips": 0.1})
+
+
 def test_the_papers_votes_weigh_one(cli, evidences, tmp_path):
     np.save(tmp_path / "e.npy", evidences)
     out = cli("infer", tmp_path / "e.npy", "--design", "paper", "--json")[1]
@@ -45,7 +64,8 @@ def test_a_setting_that_would_do_nothing_is_refused(evidences):
 def test_a_dumped_block_runs_again_to_the_same_counts():
     scene = stochloc.scene(seconds=0.625)
     (block,) = stochloc.locate(scene.audio, scene.rate, design="matrix", detail=True)
-    again = stochloc.infer(block.arrays["evidences"], settings={"cycles": 32, "early_end": True})
+    settings = {"cycles": 16, "evidence_bits": 4, "sources": 13}
+    again = stochloc.infer(block.arrays["evidences"], settings=settings)
     assert np.array_equal(again.arrays["counts"], block.arrays["counts"])
 
 

@@ -81,7 +81,8 @@ def test_dump_and_plot(cli, wav, tmp_path):
         assert dump["evidences"].shape == (4, 100, 1024, 90)
         assert dump["counts"].shape == dump["posteriors"].shape == (4, 100, 1024)
         voted = dump["votes"] >= 0
-        assert np.array_equal(dump["counts"].argmax(axis=2)[voted], dump["votes"][voted])
+        won = np.take_along_axis(dump["counts"], dump["votes"][..., None], axis=2)[..., 0]
+        assert np.array_equal(dump["counts"].max(axis=2)[voted], won[voted])
         assert np.array_equal(dump["fused"].sum(axis=1), dump["weights"].sum(axis=1))
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
 
@@ -205,6 +206,8 @@ def test_the_rtl_says_what_the_model_says(cli, tmp_path):
         (["--set", "cycles"], "KEY=VALUE"),
         (["--on", "fpga"], "invalid choice"),
         (["--waves", "t.vcd"], "need --on"),
+        (["--wave-frames", "3-5"], "need --waves"),
+        (["--wave-frames", "5-3"], "the first and last as 40-42"),
         (["--plot", "picture"], "must end in"),
         (["a.wav", "b.wav", "--dump", "d.npz"], "one recording"),
         (["--plot", "a.png", "--dump", "a.png"], "writes a .npz"),

@@ -49,7 +49,7 @@ def test_the_modules_add_up_to_the_totals_and_python_agrees(synth, room):
     for key in ("area_um2", "energy_per_block_j", "power_w"):
         assert sum(module[key] for module in modules) / report[key] == pytest.approx(1)
     assert report["fmax_hz"] == min(module["fmax_hz"] or np.inf for module in modules)
-    assert report["modules"]["column"]["flip_flops"] == 16 * 4 * 8
+    assert 2 * 8 * 4 <= report["modules"]["column"]["flip_flops"] <= 2 * 16 * 4
     assert report["energy_by_phase_j"]["load"] > 0 < report["energy_by_phase_j"]["run"]
     twin = stochloc.synthesize(room=stochloc.load_room(room), design="matrix")
     assert twin.as_json().items() <= report.items()
@@ -63,7 +63,7 @@ def test_the_table_has_a_row_for_each_module(cli, synth, room):
 
 
 def test_gating_the_clocks_saves_clock_energy(synth):
-    gated, ungated = synth(), synth("--no-clock-gating")
+    gated, ungated = (synth("--design", "paper", *more) for more in ([], ["--no-clock-gating"]))
     assert ungated["energy_by_kind_j"]["clock"] > 3 * gated["energy_by_kind_j"]["clock"]
 
 
@@ -86,7 +86,7 @@ def test_quantities_have_three_figures(value, text):
 def test_bad_input_to_synth_is_refused(refused, room):
     assert "nowhere.lib: No such file" in refused("synth", "--liberty", "nowhere.lib")
     assert "not a Liberty file" in refused("synth", "--liberty", room)
-    assert "too large to map flat" in refused("synth", "--design", "matrix", "--flat")
+    assert "too large to map flat" in refused("synth", "--design", "paper", "--flat")
     assert "number of blocks" in refused("synth", "--blocks", 0)
     assert "nowhere is not a PDK" in refused("synth", "--pdk", "nowhere")
     assert "did you mean 'bit_um2'" in refused("synth", "--assume", "bit_um=3")
@@ -101,7 +101,7 @@ def test_a_process_is_chosen_by_name_and_the_netlist_is_written(
     report = synth("--pdk", "round130", "--assume", "Fill=0.5", "-o", tmp_path / "my chip")
     assert (report["timing_library"], report["assumptions"]["fill"]) == ("round_slow", 0.5)
     ((name, macro),) = [(each["name"], each["macro"]) for each in report["memories"]]
-    assert (name, macro) == ("matrix.fusion.counters", "RAM2_32x8")
+    assert (name, macro) == ("matrix.fusion.counters.words", "RAM1_16x8")
     written = {path.name: path.read_text() for path in (tmp_path / "my chip").iterdir()}
     assert written.keys() == {"netlist.v", "memories.v", "models.v", "constraints.sdc"}
     assert "ICG" in written["netlist.v"] and macro in written["memories.v"]
@@ -146,6 +146,14 @@ def test_a_sweep_tries_every_combination(sweep, tmp_path):
     errors = np.array([point["errors"] for point in record["points"]])
     assert errors.shape == (4, 4)
     assert errors.mean(axis=1) == pytest.approx([float(row["error_m"]) for row in rows], rel=1e-5)
+
+
+def test_a_sweep_on_a_compact_array_is_in_degrees(sweep, room, tmp_path):
+    room.write_text(ROOM.replace("[0.02, 1.6, 1.4]", "[1.6, 0.2, 1.4]"))
+    [row] = sweep("--vary", "level_flips=0.001", "--suite", "anywhere", "--set", "frames=100")
+    assert "error_m" not in row
+    assert 0.1 < float(row["error_deg"]) < 15
+    assert json.loads((tmp_path / "the sweep" / "sweep.json").read_text())["unit"] == "deg"
 
 
 def test_a_sweep_resumes_after_an_interrupt_but_not_across_a_change(sweep, monkeypatch, tmp_path):

@@ -6,10 +6,10 @@ import pytest
 from stochloc.eda.errors import CheckFailed
 from stochloc.eda.tools import find_tool
 from stochloc.golden.matrix.parameters import MatrixParameters
+from stochloc.golden.matrix.results import Load, Marks
 from stochloc.hdl.generate import matrix_verilog
 from stochloc.sim.build import build
-from stochloc.sim.matrix.bench import Job, MatrixBench
-from stochloc.sim.session import simulate
+from stochloc.sim.matrix.cases import SHARED, stress_case
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.estimate.matrix import matrix_hardware
 from stochloc.synth.mapping import netlist_verilog
@@ -20,13 +20,14 @@ SMALL = MatrixParameters(lines=16, columns=6, frames=4, cycles=32)
 
 def random_frames(machine, seed):
     shape = machine.frames, machine.lines, machine.columns
-    return list(np.random.default_rng(seed).integers(128, 256, shape).astype(np.uint8))
+    levels = np.random.default_rng(seed).integers(128, 256, shape).astype(np.uint8)
+    return Load(levels, Marks.even(machine.frames))
 
 
 def test_mapping_by_module_agrees_with_a_flat_run(osu018):
     hardware = matrix_hardware(SMALL, [random_frames(SMALL, 0)])
     by_module, flat = (measure(hardware, osu018, flat=flat) for flat in (False, True))
-    assert list(flat.modules) == ["matrix", "matrix.fusion.counters"]
+    assert list(flat.modules) == ["matrix", "matrix.fusion.counters.words"]
     assert by_module.modules["column"].instances == SMALL.columns
     assert by_module.area_um2 / flat.area_um2 == pytest.approx(1, abs=0.05)
     assert by_module.energy_per_block_j / flat.energy_per_block_j == pytest.approx(1, abs=0.05)
@@ -40,7 +41,7 @@ def test_a_module_is_not_mapped_again_when_another_changes(osu018):
 
     first, second = netlists(SMALL), netlists(dataclasses.replace(SMALL, frames=5))
     assert first["column"] == second["column"]
-    assert first["matrix.controller"] != second["matrix.controller"]
+    assert first["matrix.voter.controller"] != second["matrix.voter.controller"]
 
 
 def test_no_figure_comes_from_a_netlist_that_differs_from_the_model(osu018):
@@ -52,19 +53,11 @@ def test_no_figure_comes_from_a_netlist_that_differs_from_the_model(osu018):
 
 @pytest.mark.parametrize("simulator", ["icarus", "verilator"])
 def test_the_clock_gated_netlist_passes_the_bench_of_the_rtl(osu018, simulator, tmp_path):
-    machine = MatrixParameters(lines=4, columns=3, frames=3, cycles=16)
-    rtl = matrix_verilog(machine)
-    text = netlist_verilog(rtl.text, rtl.top, osu018)
+    case = stress_case(SHARED, blocks=4)
+    text = netlist_verilog(case.verilog.text, case.verilog.top, osu018)
     assert "LATCH" in text
-    jobs = [
-        Job(random_frames(machine, 1)),
-        Job(random_frames(machine, 2), stall=0.3, abandon=25),
-        Job(random_frames(machine, 3), stall=0.3),
-    ]
-    program = build(dataclasses.replace(rtl, files={"netlist.v": text}), simulator)
-    with simulate(program, MatrixBench, machine, keep=tmp_path) as session:
-        outcomes = [session.ask(job) for job in jobs]
-    assert any(frame.weight for frame in outcomes[-1].frames)
+    netlist = dataclasses.replace(case.verilog, files={"netlist.v": text})
+    case.check(build(netlist, simulator), keep=tmp_path)
 
 
 def test_the_cache_may_have_a_space_in_its_path(round_library, monkeypatch, tmp_path):

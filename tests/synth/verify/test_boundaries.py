@@ -28,7 +28,7 @@ def named(mutants, pattern):
 @pytest.mark.parametrize(
     ("name", "pattern", "copies"),
     [
-        ("matrix", r"controller: .* >= 2'h3 made >$", 1),
+        ("matrix", r"judge: .* >= 2'h3 made >$", 1),
         ("stream", r"levels: read_data.* < .*bar.* made <=$", 1),
     ],
     ids=["best >= clear_count", "on_floor"],
@@ -82,7 +82,8 @@ def test_every_argument_is_about_a_comparison_that_exists():
 
 def test_jobs_are_drawn_until_the_trace_shows_every_boundary():
     case = cases()["matrix"]()
-    idle = replace(case.jobs[0], frames=[0 * levels for levels in case.jobs[0].frames])
+    load = case.jobs[0].load
+    idle = replace(case.jobs[0], load=load._replace(levels=0 * load.levels))
     weak, boundaries = replace(case, jobs=[idle]), sort_boundaries(case.verilog, {})
     assert unseen(boundaries, weak) == boundaries.open != []
     trace = reference_trace(weak, boundaries)

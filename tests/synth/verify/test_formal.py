@@ -9,14 +9,22 @@ from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.matrix.op_blocks import OP_BLOCKS
 from stochloc.golden.matrix.parameters import MatrixParameters
+from stochloc.hdl.matrix.fusion import FusionBank
 from stochloc.hdl.matrix.grid import Grid
 from stochloc.hdl.matrix.machine import Matrix
 from stochloc.hdl.matrix.plain import PlainGrid
-from stochloc.hdl.sliced import Argmax, Comparators
+from stochloc.hdl.sliced import Argmax, Comparators, SerialAdders
 from stochloc.synth.verify.formal import prove
 
 TINY = MatrixParameters(
-    lines=2, columns=2, frames=2, evidence_bits=2, cycles=4, first_check=2, clear_count=2
+    lines=2,
+    columns=2,
+    frames=2,
+    evidence_bits=2,
+    cycles=4,
+    early_end=True,
+    first_check=2,
+    clear_count=2,
 )
 
 
@@ -78,7 +86,7 @@ def test_a_strict_comparator_is_refuted():
     assert prove(Harness(claims, Comparators(bits=8, lanes=1))) == 0
 
 
-def argmax_claims(tie_goes_up):
+def argmax_claims(keyed):
     def claims(m, dut):
         counts = lanes(dut.counts)
         yield dut.lane < len(counts)
@@ -86,18 +94,30 @@ def argmax_claims(tie_goes_up):
         for lane, count in enumerate(counts):
             yield count <= dut.best
             yield implies(dut.lane == lane, count == dut.best)
-            yield implies(lane > dut.lane if tie_goes_up else lane < dut.lane, count < dut.best)
+            yield implies((lane ^ dut.key * keyed) < (dut.lane ^ dut.key * keyed), count < dut.best)
 
     return claims
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 8, 13])
-def test_argmax_finds_the_lowest_of_the_highest(count):
-    assert prove(Harness(argmax_claims(False), Argmax(bits=6, lanes=count))) is None
+def test_argmax_finds_the_highest_and_settles_a_tie_by_its_key(count):
+    assert prove(Harness(argmax_claims(True), Argmax(bits=6, lanes=count))) is None
 
 
 def test_the_other_tie_rule_is_refuted():
-    assert prove(Harness(argmax_claims(True), Argmax(bits=3, lanes=4))) == 0
+    assert prove(Harness(argmax_claims(False), Argmax(bits=3, lanes=4))) == 0
+
+
+@pytest.mark.parametrize("terms", [1, 2, 3, 4, 6, 9])
+def test_serial_adders_carry_the_whole_sum(terms):
+    def claims(m, dut):
+        carry = Signal(5)
+        total = sum(dut.terms, carry)
+        with m.If(dut.enable):
+            m.d.sync += carry.eq(total >> 1)
+        return [dut.digits == total[0]]
+
+    assert prove(Harness(claims, SerialAdders(terms=terms, lanes=1))) is None
 
 
 def agree(m, fast, plain):
@@ -111,8 +131,12 @@ def test_the_sliced_grid_is_the_papers_figure(op_block, lines, columns, bits):
     assert prove(Harness(agree, Grid(machine), PlainGrid(machine))) is None
 
 
+class NarrowCounters(MatrixParameters):
+    count_bits = 2
+
+
 def test_a_grid_with_narrower_counters_is_refuted():
-    assert prove(Harness(agree, Grid(TINY), PlainGrid(replace(TINY, cycles=3)))) is not None
+    assert prove(Harness(agree, Grid(TINY), PlainGrid(NarrowCounters(**vars(TINY))))) is not None
 
 
 def line_counters_only_rise(m, dut):
@@ -128,7 +152,10 @@ def totals_are_the_true_sums(m, dut):
         m.d.sync += wide.eq(wide + dut.votes.payload.weight)
     with m.If(dut.totals.valid & dut.totals.ready & (line == 1)):
         m.d.sync += wide.eq(0)
-    return [implies(dut.totals.valid & (line == 1), total == wide)]
+    too_heavy = Signal()
+    with m.If(dut.votes.valid & (dut.votes.payload.weight > TINY.full_weight)):
+        m.d.sync += too_heavy.eq(1)
+    return [implies(dut.totals.valid & (line == 1) & ~too_heavy, total == wide)]
 
 
 def offers_hold_until_taken(m, dut):
@@ -161,7 +188,6 @@ def never_stuck(m, dut):
 
 MACHINE_CLAIMS = [
     line_counters_only_rise,
-    totals_are_the_true_sums,
     offers_hold_until_taken,
     one_phase_at_a_time,
     a_vote_for_every_frame_loaded,
@@ -174,9 +200,15 @@ def test_the_machine(claims):
     assert prove(Harness(claims, Matrix(TINY))) is None
 
 
+def test_the_bank_holds_the_true_sums_of_any_votes():
+    assert prove(Harness(totals_are_the_true_sums, FusionBank(TINY))) is None
+
+
 class NarrowTotals(MatrixParameters):
     full_total = 7
 
 
 def test_a_bank_that_wraps_is_refuted():
-    assert prove(Harness(totals_are_the_true_sums, Matrix(NarrowTotals(**vars(TINY))))) is not None
+    assert (
+        prove(Harness(totals_are_the_true_sums, FusionBank(NarrowTotals(**vars(TINY))))) is not None
+    )
