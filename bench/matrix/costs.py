@@ -19,17 +19,17 @@ from stochloc.synth.library.loading import load_library
 _IN_THE_ROOM: Sequence[Mapping[str, object]] = (
     {},
     {"arithmetic": "log"},
-    {"lanes": 32, "row_lanes": 4},
+    {"lanes": 32, "row_lanes": 2},
     {"frame_samples": 1},
     {"frame_samples": 1, "arithmetic": "log"},
 )
-_ROUTED = (("paper", {"lanes": 4}), ("matrix", {}))
+_ROUTED: Sequence[tuple[str, Mapping[str, object]]] = (("paper", {"lanes": 4}), ("matrix", {}))
 #: Frames, lines and columns of a problem with no sound in it.
 _PROBLEM = 200, 25, 36
 
 
 def report(speech: Path, pdk: Path | None) -> None:
-    header = ("Settings", "Area (mm²)", "Power", "Without leakage", "Cycles a block")
+    header: Sequence[str] = ("Settings", "Area (mm²)", "Power", "Without leakage", "Cycles a block")
     print_table("`matrix` in the paper's room, on one block", header, _in_the_room(speech, pdk))
     header = ("Arithmetic", "Same as exact", "Area (mm²)", "Energy a frame")
     print_table("Given evidences, 25 × 36", header, _on_evidences(pdk))

@@ -31,7 +31,7 @@ from .results import Bank, Marks
 from .rule import VoteRule
 from .sharing import Sharing
 
-_PRESET: Mapping[str, Any] = {"evidence_bits": 4, "cycles": 16, "lanes": 128, "worth_bits": 4}
+_PRESET: Mapping[str, Any] = {"evidence_bits": 6, "cycles": 16, "lanes": 128, "worth_bits": 4}
 _TIMING = ("sample_rate", "delay_steps")
 #: The octaves that the logarithms of a whole row span, by default.
 _ROW_OCTAVES = 32

@@ -79,7 +79,7 @@ class MatrixParameters:
 
     # The chip: how much of that it does at once.
     lanes: int = setting(0, 0, MAX_CELLS)
-    row_lanes: int = setting(16, 1, MAX_CELLS)
+    row_lanes: int = setting(10, 1, MAX_CELLS)
 
     stream_flips: float = setting(0.0, 0, 1)
     level_flips: float = setting(0.0, 0, 1)

@@ -13,7 +13,7 @@ class VoteRule:
     common_share: float = 0.9
     #: The natural logarithm of what a step of a wide pair's evidence is worth.
     wide_step: float = 0.21
-    #: The same for the whole range of the model `coherence`, for a unit of `sharpness`; set by hand.
+    #: The same for the range of the model `coherence`, for a unit of `sharpness`; set by hand.
     coherence_gain: float = 2.5
 
     #: A frame is worth so much, times its onset weight, times its clarity to this power.

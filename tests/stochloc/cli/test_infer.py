@@ -64,7 +64,7 @@ def test_a_setting_that_would_do_nothing_is_refused(evidences):
 def test_a_dumped_block_runs_again_to_the_same_counts():
     scene = stochloc.scene(seconds=0.625)
     (block,) = stochloc.locate(scene.audio, scene.rate, design="matrix", detail=True)
-    settings = {"cycles": 16, "evidence_bits": 4, "sources": 13}
+    settings = {"cycles": 16, "evidence_bits": 6, "sources": 18}
     again = stochloc.infer(block.arrays["evidences"], settings=settings)
     assert np.array_equal(again.arrays["counts"], block.arrays["counts"])
 

@@ -49,7 +49,7 @@ def test_the_modules_add_up_to_the_totals_and_python_agrees(synth, room):
     for key in ("area_um2", "energy_per_block_j", "power_w"):
         assert sum(module[key] for module in modules) / report[key] == pytest.approx(1)
     assert report["fmax_hz"] == min(module["fmax_hz"] or np.inf for module in modules)
-    assert 2 * 8 * 4 <= report["modules"]["column"]["flip_flops"] <= 2 * 16 * 4
+    assert report["modules"]["column"]["flip_flops"] == 2 * 10 * 6
     assert report["energy_by_phase_j"]["load"] > 0 < report["energy_by_phase_j"]["run"]
     twin = stochloc.synthesize(room=stochloc.load_room(room), design="matrix")
     assert twin.as_json().items() <= report.items()
