@@ -4,6 +4,8 @@ Each digit is a line of the matrix, each sensor is a column, and each reading is
 Run it as `python examples/seven_segment.py`. It leaves the evidences in `digits.npy`.
 """
 
+from itertools import chain
+
 import numpy as np
 
 import stochloc
@@ -26,9 +28,11 @@ exact = stochloc.infer(evidences, on="exact").arrays["votes"]
 print(f"exact inference reads {np.mean(exact == shown):.1%} of the digits right")
 
 print("bits  cycles   right  as exact  energy a digit")
-vary = {"evidence_bits": [4, 8], "cycles": [4, 16, 64, 256]}
-for point in stochloc.sweep(vary, evidences=evidences, scale=True):
+streams = {"evidence_bits": [4, 8], "cycles": [4, 16, 64, 256]}
+sums = {"evidence_bits": [4, 8], "arithmetic": ["log"]}
+sweeps = (stochloc.sweep(vary, evidences=evidences, scale=True) for vary in (streams, sums))
+for point in chain.from_iterable(sweeps):
     votes = stochloc.infer(evidences, settings=point.settings, scale=True).arrays["votes"]
     bits, cycles = point.settings.values()
     right, nanojoules = np.mean(votes == shown), 1e9 * point.energy_per_frame_j
-    print(f"{bits:4} {cycles:7} {right:7.1%} {point.agreement:9.1%} {nanojoules:12.2f} nJ")
+    print(f"{bits:4} {cycles:>7} {right:7.1%} {point.agreement:9.1%} {nanojoules:12.2f} nJ")
