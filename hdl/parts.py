@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Array, Cat, ClockDomain, ClockSignal, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
+
+from .verilog import CLOCK
 
 
 def taken(port: Any) -> Value:
@@ -93,3 +95,12 @@ def positive_part(m: Module, value: Value) -> Value:
 
 def greater(first: Value, second: Value) -> Value:
     return Mux(first > second, first, second)
+
+
+def same_clock(m: Module, name: str, *, reset_less: bool = False) -> ClockDomain:
+    """A local domain with a reset of its own, or none. Its modules still call their clock `clk`."""
+    domain = ClockDomain(name, reset_less=reset_less, local=True)
+    domain.clk.name = CLOCK
+    m.domains += domain
+    m.d.comb += domain.clk.eq(ClockSignal())
+    return domain

@@ -14,7 +14,8 @@ CLOCK_HZ = 12_000_000
 BAUD = 115_200
 #: A start bit, a byte and a stop bit.
 CHARACTER_BITS = 10
-WIRED_MICROPHONES = 4
+#: The iCEBreaker's connector has pins for so many microphones, and the wrapper takes so many.
+WIRED_MICROPHONES, MOST_MICROPHONES = 4, 8
 
 #: A sample lasts this many of a microphone's clocks, on I2S and on PDM.
 FRAME_CLOCKS = 64
@@ -48,7 +49,7 @@ class BoardParameters:
     start_frames: int = I2S_START_FRAMES
 
     def __post_init__(self) -> None:
-        require_wired(self.microphones)
+        require_wired(self.microphones, MOST_MICROPHONES, "wrapper")
         require_range("gain_bits", self.gain_bits, 0, WORD_BITS - SAMPLE_BITS)
 
     @property
@@ -75,11 +76,11 @@ def clipped(values: Ints) -> Ints:
     return np.asarray(np.clip(values, -full, full - 1))
 
 
-def require_wired(microphones: int) -> None:
-    if microphones > WIRED_MICROPHONES:
+def require_wired(microphones: int, most: int = WIRED_MICROPHONES, what: str = "board") -> None:
+    if microphones > most:
         raise InputError(
-            f"the room has {microphones} microphones and the board is wired for "
-            f"{WIRED_MICROPHONES}; keep {WIRED_MICROPHONES} in the room file"
+            f"the room has {microphones} microphones and the {what} is wired for {most}; "
+            f"keep {most} in the room file"
         )
 
 

@@ -6,15 +6,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Ints
-from .parameters import FRAME_CLOCKS, WIRED_MICROPHONES, clipped
+from .parameters import FRAME_CLOCKS, clipped
 
 #: The filter spans this many samples, so as many sums are under way for each microphone.
 OVERLAP = 4
 TAPS = OVERLAP * FRAME_CLOCKS
 #: Two bits more than a sample, which is the gain of I2S words and a bit more for the droop.
 SUM_BITS = 18
-#: A cycle for each sum, and one to finish the last.
-FEWEST_SCK_CYCLES = OVERLAP * WIRED_MICROPHONES + 1
+#: The microphones that share an adder.
+SHARERS = 4
+#: A cycle for each of its sums, and one to finish the last.
+FEWEST_SCK_CYCLES = OVERLAP * SHARERS + 1
 
 
 def taps() -> Ints:

@@ -17,6 +17,8 @@ from .parameters import TICK, FrontParameters, Pair, leaders
 
 _FRAME_SECONDS = 0.0125
 _MOST_STEPS = 127
+#: A sample has 4 to 16 delay steps. Finer ones double the chip, and gain a tenth of a degree.
+_STEP_OCTAVES = 2, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,9 @@ def sized(
     size = given.get("frame_samples", TICK * round(rate * _FRAME_SECONDS / TICK))
     segments = given.get("segments", FrontParameters.segments)
     reach = np.abs(differences(arrivals(room, candidates(room), rate), close)).max(initial=1e-3)
-    steps = given.get("delay_steps", 2 ** int(np.clip(math.log2(_MOST_STEPS / reach), 2, 6)))
+    steps = given.get(
+        "delay_steps", 2 ** int(np.clip(math.log2(_MOST_STEPS / reach), *_STEP_OCTAVES))
+    )
     delays = Delays.of(room, close, wide, rate, steps)
     fields = {
         "microphones": len(room.microphones),

@@ -52,6 +52,9 @@ class StreamParameters(FrontParameters):
     source: str = setting("lfsr")
     seed: int = setting(0, 0, 1 << 32)
 
+    # Ports that show every evidence and score. Co-simulation always has them.
+    probe: bool = setting(False)
+
     # The slowest clock that the chip must keep up at; 0 chooses one.
     clock_hz: int = setting(0, 0, 1_000_000_000)
 

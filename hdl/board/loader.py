@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, ClockDomain, ClockSignal, Const, DomainRenamer, Module, Mux, Signal
+from amaranth.hdl import Cat, Const, DomainRenamer, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.crc.catalog import CRC16_GENIBUS
@@ -12,7 +12,7 @@ from stochloc.golden.board.framing import END, ESCAPE, ESCAPED
 from stochloc.golden.board.loading import KEY, ROOM_BITS
 from stochloc.golden.board.parameters import BoardParameters
 
-from ..parts import register, select, step, taken
+from ..parts import register, same_clock, select, step, taken
 from ..stream.packets import BYTES
 
 
@@ -83,14 +83,13 @@ class Loader(wiring.Component):
         m, board = Module(), self._board
         m.submodules.uart = uart = UartReceiver(board.baud_cycles)
         m.submodules.slip = slip = SlipDecoder()
-        m.domains.kept = kept = ClockDomain(reset_less=True, local=True)
+        same_clock(m, "kept", reset_less=True)
         crc = CRC16_GENIBUS(data_width=8).create()
         m.submodules.crc = DomainRenamer("kept")(crc)
         byte, arrived, loaded = slip.packets.payload, slip.packets.valid, Signal(reset_less=True)
         built = Const(board.fingerprint, len(self.fingerprint))
         place = Signal(range(max(len(KEY), len(board.description))))
         m.d.comb += [
-            kept.clk.eq(ClockSignal()),
             uart.rx.eq(self.rx),
             slip.byte.eq(uart.byte),
             slip.arrived.eq(uart.arrived),

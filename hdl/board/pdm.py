@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 from amaranth.hdl import Cat, Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.board.parameters import FRAME_CLOCKS, BoardParameters
-from stochloc.golden.board.pdm import OVERLAP, SUM_BITS, TAPS, empty_sum, taps
+from stochloc.golden.board.pdm import OVERLAP, SHARERS, SUM_BITS, TAPS, empty_sum, taps
 from stochloc.golden.front.parameters import SAMPLE_BITS
 
 from ..memories import TwoPort
@@ -47,14 +49,14 @@ class Decimator(wiring.Component):
     | `finished`, `sample` | A bit for each microphone, which says that this sample is its |
     """
 
-    def __init__(self, board: BoardParameters) -> None:
+    def __init__(self, board: BoardParameters, microphones: int) -> None:
         self._board = board
-        given = {"take": In(1), "bits": In(board.microphones), "resting": In(1), "last": Out(1)}
-        made = {"finished": Out(board.microphones), "sample": Out(signed(SAMPLE_BITS))}
+        given = {"take": In(1), "bits": In(microphones), "resting": In(1), "last": Out(1)}
+        made = {"finished": Out(microphones), "sample": Out(signed(SAMPLE_BITS))}
         super().__init__(given | made)
 
     def elaborate(self, platform: object) -> Module:
-        m, mics, weights = Module(), self._board.microphones, taps().tolist()
+        m, mics, weights = Module(), len(self.bits), taps().tolist()
         m.submodules.taps = rom = Memory(shape=max(weights).bit_length(), depth=TAPS, init=weights)
         m.submodules.sums = sums = TwoPort(signed(SUM_BITS), OVERLAP * mics)
         clock, turn = Signal(range(TAPS), init=TAPS - 1), register(range(OVERLAP), "turn")
@@ -94,7 +96,7 @@ class Decimator(wiring.Component):
 
 
 class PdmReceiver(Receiver):
-    """`sd` is read as `sck` rises.
+    """`sd` is read as `sck` rises. It has a `Decimator` for every `SHARERS` microphones.
 
     | Port | Carries |
     |---|---|
@@ -107,16 +109,22 @@ class PdmReceiver(Receiver):
     def elaborate(self, platform: object) -> Module:
         m, running = Module(), Mux(self.stop, 1, -1)
         m.submodules.metronome = metronome = Metronome(self._board.sck_cycles)
-        m.submodules.decimator = decimator = Decimator(self._board)
-        m.d.comb += [
-            decimator.take.eq(metronome.rising),
-            decimator.bits.eq(self.sd & running),
-            decimator.resting.eq(self.stop),
-        ]
         with m.If(metronome.rising | metronome.falling):
             m.d.sync += self.sck.eq(Mux(metronome.rising, running, 0))
-        taking = self._taking(m, begins=metronome.rising & decimator.last, ends=metronome.rising)
-        for finished, sample in zip(decimator.finished, self.beats.payload.samples, strict=True):
-            with m.If(finished & taking):
-                m.d.sync += sample.eq(decimator.sample)
+        mics, heard = self._board.microphones, (self.sd & running)
+        size = math.ceil(mics / math.ceil(mics / SHARERS))
+        groups = {
+            first: Decimator(self._board, min(size, mics - first)) for first in range(0, mics, size)
+        }
+        taking = self._taking(m, begins=metronome.rising & groups[0].last, ends=metronome.rising)
+        for first, decimator in groups.items():
+            m.submodules[f"decimator{first // size}"] = decimator
+            m.d.comb += [
+                decimator.take.eq(metronome.rising),
+                decimator.bits.eq(heard[first:]),
+                decimator.resting.eq(self.stop),
+            ]
+            for mic, finished in enumerate(decimator.finished, first):
+                with m.If(finished & taking):
+                    m.d.sync += self.beats.payload.samples[mic].eq(decimator.sample)
         return m

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer, Module, ResetSignal, Signal
+from amaranth.hdl import DomainRenamer, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.board.parameters import BoardParameters
 from stochloc.golden.board.raw import INSTANTS
 
-from ..parts import step, taken
+from ..parts import same_clock, step, taken
 from ..stream.instance import beats
 from .loader import Loader
 from .locator import Locator, receiver_for
@@ -48,7 +48,7 @@ class Board(wiring.Component):
         locator, sender = Locator(board, self._core), Sender(board.baud_cycles)
         m.submodules.loader = loader = Loader(board)
         # A domain of its own, since that alone can reset an instance.
-        m.domains.run = run = ClockDomain(local=True)
+        run = same_clock(m, "run")
         for name, part in {"locator": locator, "sender": sender}.items():
             m.submodules[name] = DomainRenamer("run")(part)
         join_pins(m, board, self, locator)
@@ -58,7 +58,6 @@ class Board(wiring.Component):
         with m.Else():
             wiring.connect(m, locator.packets, sender.packets)
         m.d.comb += [
-            run.clk.eq(ClockSignal()),
             run.rst.eq(ResetSignal() | loader.restart),
             loader.rx.eq(self.rx),
             locator.paused.eq(loader.busy),

@@ -66,14 +66,14 @@ class StreamCore(wiring.Component):
 
     def __init__(self, machine: StreamParameters, table: Table) -> None:
         self._machine, self._table = machine, table
+        probe = {"probe": Out(PROBE.size), "probe_valid": Out(1)}
         super().__init__(
             {
                 **_axi("s_axis", tdata=SAMPLE_BITS * machine.microphones, tuser=1),
                 **_axi("s_table", tdata=8, tlast=1),
                 **_axi("m_axis", tdata=8, tlast=1),
                 "talkers": In(4),
-                "probe": Out(PROBE.size),
-                "probe_valid": Out(1),
+                **(probe if machine.probe else {}),
             }
         )
 
@@ -83,7 +83,11 @@ class StreamCore(wiring.Component):
         m.submodules.totals = totals = Totals(machine)
         onsets = self._listen(m, levels, totals)
         scanner = self._search(m, levels, totals)
+        if machine.probe:
+            self._show(m, onsets, totals, scanner)
+        return m
 
+    def _show(self, m: Module, onsets: Onsets, totals: Totals, scanner: Scanner) -> None:
         probe = PROBE(self.probe)
         with m.If(taken(totals.close)):
             m.d.comb += [probe.is_close.eq(1), probe.word.eq(totals.close.payload)]
@@ -96,7 +100,6 @@ class StreamCore(wiring.Component):
         m.d.comb += self.probe_valid.eq(
             probe.is_close | probe.is_score | probe.is_wide | probe.ticked
         )
-        return m
 
     def _listen(self, m: Module, levels: Levels, totals: Totals) -> Onsets:
         machine, mics = self._machine, self._machine.microphones

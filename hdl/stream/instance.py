@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from amaranth.hdl import ClockSignal, Instance, ResetSignal, Signal, Value, signed
+from amaranth.hdl import ClockSignal, Instance, ResetSignal, Value, signed
 from amaranth.lib import data, stream
 
 from stochloc.golden.front.parameters import SAMPLE_BITS
-
-from .core import PROBE
 
 
 def beats(microphones: int) -> stream.Signature:
@@ -39,6 +37,4 @@ def core_instance(
         o_m_axis_tlast=packets.payload.last,
         o_m_axis_tvalid=packets.valid,
         i_m_axis_tready=packets.ready,
-        o_probe=Signal(PROBE.size, name="unused_probe"),
-        o_probe_valid=Signal(name="unused_probe_valid"),
     )

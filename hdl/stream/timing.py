@@ -68,13 +68,18 @@ def wait_cycles(machine: StreamParameters) -> int:
     return machine.microphones
 
 
+def least_clock_hz(machine: StreamParameters) -> float:
+    """The slowest clock at which the chip can keep up."""
+    listening, block = _listening_cycles(machine), machine.block_samples / machine.sample_rate
+    # A search that outlasts a segment takes the rest of its time from the listening.
+    longer = block + block / machine.segments
+    return max(listening / block, (listening + latency_cycles(machine)) / longer)
+
+
 def clock_hz(machine: StreamParameters) -> int:
     """The clock that the chip is sized for. Any faster one serves too."""
-    listening, latency = _listening_cycles(machine), latency_cycles(machine)
-    block = machine.block_samples / machine.sample_rate
-    segment = block / machine.segments
-    # A search that outlasts a segment takes the rest of its time from the listening.
-    least = max(listening / block, (listening + latency) / (block + segment))
+    least, latency = least_clock_hz(machine), latency_cycles(machine)
+    segment = machine.block_samples / machine.sample_rate / machine.segments
     if 0 < machine.clock_hz < least:
         raise InputError(
             f"this chip needs a clock of {least / 1e6:.2f} MHz to keep up; "

@@ -65,7 +65,10 @@ class Outcome:
 
 
 class StreamBench:
-    """One driver and one scoreboard, for RTL and netlists on either simulator."""
+    """One driver and one scoreboard, for RTL and netlists on either simulator.
+
+    On a chip with no probe, it sees the packets alone.
+    """
 
     def __init__(self, dut: Any, setup: tuple[StreamParameters, Table]) -> None:
         self._dut, self._pins, self._chip = dut, Pins(dut), Chip(*setup)
@@ -77,7 +80,8 @@ class StreamBench:
             await self._reset()
         self._needs_reset, start, machine = True, cycle_now(), self._chip.machine
         blocks = np.split(job.samples.astype(int), len(job.samples) // machine.block_samples)
-        limit, probe = job.abandon or _cycle_limit(machine, job), Probe(self._dut)
+        limit = job.abandon or _cycle_limit(machine, job)
+        probe = Probe(self._dut) if machine.probe else None
         try:
             sent = await with_timeout(self._exchange(job, probe), limit * PERIOD_NS, "ns")
         except SimTimeoutError:
@@ -85,19 +89,24 @@ class StreamBench:
                 return None
             raise CheckFailed(f"no whole packet by clock cycle {cycle_now()}, as is due") from None
         finally:
-            probe.stop()
+            if probe:
+                probe.stop()
 
         reports = []
         for number, (block, (packet, cycle)) in enumerate(zip(blocks, sent, strict=True)):
             heard = self._chip.hear(block)
-            report = probe.check(self._chip, heard, job.talkers)
+            if probe:
+                report = probe.check(self._chip, heard, job.talkers)
+            else:
+                report = self._chip.report(heard, self._chip.support(heard).best, job.talkers)
             reports.append(replace(report, lost=job.gap and number == 0))
             if packet != packets.encode_report(reports[-1]):
                 raise CheckFailed(f"{_difference(packet, reports[-1])}, by clock cycle {cycle}")
         if job.next_table is not None:
             self._adopt(job.next_table)
         await self._pins.tick()
-        if self._pins["m_axis_tvalid"] or not self._ports[-1].empty() or probe.left_over:
+        unread = not self._ports[-1].empty() or (probe and probe.left_over)
+        if self._pins["m_axis_tvalid"] or unread:
             raise CheckFailed(f"a byte or a probed word is left over on clock cycle {cycle_now()}")
         self._needs_reset = False
         return Outcome(reports, cycle_now() - start)
@@ -128,7 +137,7 @@ class StreamBench:
         await pins.reset()
         self._chip = Chip(self._chip.machine, self._chip.table)
 
-    async def _exchange(self, job: Job, probe: Probe) -> list[tuple[bytes, int]]:
+    async def _exchange(self, job: Job, probe: Probe | None) -> list[tuple[bytes, int]]:
         """Send the job, and give each packet that comes back with the cycle on which it ended."""
         machine, (samples, table, results) = self._chip.machine, self._ports
         self._pins["talkers"] = job.talkers or 0
@@ -157,7 +166,7 @@ class StreamBench:
             await samples.send(AxiStreamFrame(words[start : start + size], tuser=marks))
             if job.real_time:
                 await Timer(_period(machine) * PERIOD_NS, "ns")
-            elif not job.stall:
+            elif probe and not job.stall:
                 # Python wakes on every cycle while a beat waits, so do not run ahead of the chip.
                 await probe.ticks(start // size + 1)
         if job.next_table is not None:

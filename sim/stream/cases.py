@@ -65,6 +65,7 @@ SMALL = StreamParameters(
     cycles=0,
     source="lfsr",
     seed=0,
+    probe=True,
     clock_hz=0,
 )
 #: Has two groups of microphones, and sizes that leave its memories few spare words.

@@ -14,7 +14,7 @@ from stochloc.hdl.rams import NO_INITIAL, OWN, Ram
 from stochloc.hdl.stream import timing
 from stochloc.hdl.stream.core import PROBE
 
-from ..delivery import rows
+from ..delivery import filled, rows
 
 #: Speech whose peaks are this far under full scale is still located as well as any.
 FAINTEST_DBFS = -54
@@ -37,7 +37,8 @@ def core_facts(room: Room, machine: StreamParameters, rams: Sequence[Ram]) -> di
     clock, sample_bits = timing.clock_hz(machine), SAMPLE_BITS * machine.microphones
     streams = f"counts of {machine.cycles}-bit stochastic streams"
     places = (", ".join(f"{value:g}" for value in position) for position in room.microphones)
-    probe = {name: field.width for name, field in PROBE}
+    widths = {name: field.width for name, field in PROBE}
+    probe = {"probe_bits": PROBE.size, "probe_rows": rows(_field_rows(widths, _PROBE_MEANINGS))}
     return {
         "description": f"Locates talkers from {machine.microphones} microphones",
         "room": " × ".join(f"{side:g}" for side in room.size),
@@ -63,8 +64,8 @@ def core_facts(room: Room, machine: StreamParameters, rams: Sequence[Ram]) -> di
         "longest_wait": timing.wait_cycles(machine),
         "longest_packet": packets.packet_length(machine.max_talkers, machine.microphones),
         "packet_rows": rows(_packet_rows(room, machine)),
-        "probe_bits": PROBE.size,
-        "probe_rows": rows(_field_rows(probe, _PROBE_MEANINGS)),
+        "probe": filled(__package__, "probe.md", probe).rstrip() * machine.probe,
+        "probe_pins": ",\n      .probe(),\n      .probe_valid()" * machine.probe,
         "memory_rows": rows(map(_memory_row, rams)),
         "memory_bits": f"{sum(ram.depth * ram.width for ram in rams):,}",
         "table_module": next(ram.name for ram in rams if ram.contents),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from stochloc.golden.stream.packets import table_packet
 from stochloc.golden.stream.parameters import StreamParameters
 from stochloc.hdl.bus.registers import ADDRESS_BITS, IDENTITY, Register, register_map
 from stochloc.hdl.generate import STREAM_TOP, board_shell, bus_shell
+from stochloc.hdl.stream.timing import least_clock_hz
 from stochloc.hdl.verilog import RESET
 
 from ..delivery import filled, keep_initial_values, rows
@@ -62,14 +64,17 @@ def bus_wrapper(room: Room, machine: StreamParameters, table: Table) -> Wrapper:
     )
 
 
-def pin_wrapper(
+def at_clock(
     board: BoardParameters, machine: StreamParameters, clock_hz: float | None = None
-) -> Wrapper:
-    """The board's microphone and UART logic, for any FPGA whose clock is `clock_hz`.
+) -> tuple[BoardParameters, StreamParameters, float]:
+    """The board's logic and its core for another clock, and that clock.
 
-    Only the dividers follow the clock, so `stochloc listen` takes it for the board itself.
+    By default it is the least multiple of the board's at which the core keeps up. Only the
+    dividers follow the clock, so `stochloc listen` takes the result for the board itself.
     """
-    clock = CLOCK_HZ if clock_hz is None else clock_hz
+    clock = (
+        CLOCK_HZ * math.ceil(least_clock_hz(machine) / CLOCK_HZ) if clock_hz is None else clock_hz
+    )
     require_range("the clock, in MHz,", clock / 1e6, CLOCK_HZ / 1e6, _FASTEST_MHZ)
     faster, nominal = clock / CLOCK_HZ, CLOCK_HZ / board.sample_cycles
     board = replace(
@@ -83,14 +88,22 @@ def pin_wrapper(
             f"{clock / 1e6:g} MHz divides to {rate:.0f} samples a second, too far from "
             f"{nominal:.0f}; make a multiple of {CLOCK_HZ / 1e6:g} MHz with a PLL"
         )
+    # Samples that come a little fast leave the core fewer cycles for each.
+    return board, replace(machine, clock_hz=round(clock * min(nominal / rate, 1))), clock
 
+
+def pin_wrapper(
+    board: BoardParameters, machine: StreamParameters, clock_hz: float | None = None
+) -> Wrapper:
+    """The board's microphone and UART logic, for any FPGA whose clock is `clock_hz`."""
+    board, machine, clock = at_clock(board, machine, clock_hz)
     shell = board_shell(board)
     ways = {"input": shell.inputs, "output": shell.outputs}
     pins = [(w, name, bits) for w in ways for name, bits in ways[w].items() if name != RESET]
     facts = _NAMES | {
         "shell": shell.top,
         "clock_mhz": f"{clock / 1e6:g}",
-        "rate": f"{rate:.0f}",
+        "rate": f"{clock / board.sample_cycles:.0f}",
         "baud": f"{clock / board.baud_cycles:,.0f}",
         "ports": ",\n".join(
             f"  {way} wire {f'[{bits - 1}:0] ' * (bits > 1)}{name}" for way, name, bits in pins
@@ -100,8 +113,7 @@ def pin_wrapper(
     }
     sources = {name: keep_initial_values(text) for name, text in shell.files.items()}
     return Wrapper(
-        # Samples that come a little fast leave the core fewer cycles for each.
-        machine=replace(machine, clock_hz=round(clock * min(nominal / rate, 1))),
+        machine=machine,
         sources={f"{STREAM_TOP}_fpga.v": filled(__package__, "fpga.v", facts), **sources},
         sheet=filled(__package__, "fpga.md", facts),
     )

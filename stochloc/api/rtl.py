@@ -18,7 +18,7 @@ from stochloc.files.audio import Recording
 from stochloc.files.output import staged_folder
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.golden.arrays import Floats
-from stochloc.golden.errors import InputError, require_known, require_range
+from stochloc.golden.errors import require_range
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.sim.delivery import add_prefix, require_prefix
 from stochloc.sim.stream.wrappers import bus_wrapper, pin_wrapper
@@ -26,9 +26,9 @@ from stochloc.sim.stream.wrappers import bus_wrapper, pin_wrapper
 from .infer import make_problem
 from .locate import split_blocks
 from .synth import audio_or_example
+from .wrappers import require_wrapper
 
 MAX_VECTOR_BLOCKS = 10_000
-WRAPPERS = ("axi-lite", "i2s", "pdm")
 
 
 def write_rtl(
@@ -50,8 +50,8 @@ def write_rtl(
 
     The bench's vectors are the first `blocks` of `audio`, or of the bundled speech. With
     `evidences`, as for `infer`, the design is a matrix of their size. `prefix` goes before the
-    name of every module. `wrapper` is one of `WRAPPERS`, to go round the stream chip; one for
-    microphones takes the FPGA's `clock_hz`.
+    name of every module. `wrapper` is "axi-lite", "i2s" or "pdm", to go round the stream chip.
+    One for microphones takes the FPGA's `clock_hz`.
     """
     if evidences is not None:
         sound = {"audio": audio is not None, "room": room is not PAPER_ROOM}
@@ -61,18 +61,6 @@ def write_rtl(
     machine = make_design(design or DEFAULT_DESIGN, as_room(room), settings)
     recording = audio_or_example(audio, rate, machine)
     return fill(Path(output), writer(machine, recording, blocks, wrapper, clock_hz), prefix)
-
-
-def require_wrapper(design: Design | None, wrapper: str | None, clock_hz: float | None) -> None:
-    """Refuse a wrapper or a clock that does not go with the rest. A bare matrix has no `design`."""
-    if clock_hz is not None and wrapper in (None, "axi-lite"):
-        raise InputError(
-            "only a wrapper for microphones takes a clock; the setting clock_hz sizes the core"
-        )
-    if wrapper is not None:
-        require_known(wrapper, WRAPPERS, "wrapper")
-        if not isinstance(design, StreamDesign):
-            raise InputError(f"the {wrapper} wrapper is for the stream chip, and not for a matrix")
 
 
 def writer(

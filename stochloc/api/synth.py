@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -16,21 +17,25 @@ from stochloc.designs import DEFAULT_DESIGN, given_settings, make_design
 from stochloc.designs.base import Design
 from stochloc.designs.board import on_board, recording_board
 from stochloc.designs.shrinking import advice
+from stochloc.designs.stream import StreamDesign
 from stochloc.files.audio import Recording, array_recording
 from stochloc.files.example import example_recording
 from stochloc.files.output import staged_file, staged_folder
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.golden.arrays import Floats
+from stochloc.golden.board.parameters import require_wired
 from stochloc.golden.errors import InputError, require_range
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.synth.board.bitstream import Bitstream, build, build_recorder
 from stochloc.synth.board.limits import Misfit
 from stochloc.synth.estimate.flow import measure
+from stochloc.synth.estimate.hardware import Hardware
 from stochloc.synth.estimate.report import Estimate
 from stochloc.synth.library.loading import Liberty, liberty_files, load_library
 
 from .infer import make_problem
 from .locate import split_blocks
+from .wrappers import require_wrapper
 
 MAX_BLOCKS = 1000
 
@@ -52,24 +57,49 @@ def synthesize(
     blocks: int = 1,
     clock_gating: bool = True,
     flat: bool = False,
+    wrapper: str | None = None,
+    clock_hz: float | None = None,
 ) -> Estimate:
     """Report what the chip costs on `audio`, shape (samples, channels), as `stochloc synth` does.
 
     With no `audio`, it hears the bundled speech. With no `pdk` or `liberty`, the cells are
     osu018's. The netlist and its constraints are written into the folder `output`. With
     `evidences`, as for `infer`, the chip is a matrix of their size, and runs them as one block.
+    `wrapper` and `clock_hz` are as for `write_rtl`.
     """
-    problem = None
     if evidences is None:
         machine = make_design(design or DEFAULT_DESIGN, as_room(room), settings)
-        heard = loudest_blocks(audio_or_example(audio, rate, machine), machine, blocks)
+        work = workload(machine, audio_or_example(audio, rate, machine), blocks, wrapper, clock_hz)
     else:
         sound = {"audio": audio is not None, "room": room is not PAPER_ROOM}
-        problem = make_problem(evidences, design, settings, scale=scale, **sound)
+        require_wrapper(None, wrapper, clock_hz)
+        work = make_problem(evidences, design, settings, scale=scale, **sound).hardware
     library = load_library(liberty, pdk=pdk, voltage=voltage, assume=assume)
     with netlist_folder(output, liberty_files(liberty)) as folder:
-        hardware = problem.hardware() if problem else machine.hardware(heard)
-        return measure(hardware, library, clock_gating=clock_gating, flat=flat, folder=folder)
+        return measure(work(), library, clock_gating=clock_gating, flat=flat, folder=folder)
+
+
+def workload(
+    design: Design,
+    recording: Recording,
+    blocks: int,
+    wrapper: str | None = None,
+    clock_hz: float | None = None,
+) -> Callable[[], Hardware]:
+    """What generates `design`, inside any `wrapper`, at work on the loudest `blocks`."""
+    require_wrapper(design, wrapper, clock_hz)
+    if wrapper is None or not isinstance(design, StreamDesign):
+        return partial(design.hardware, loudest_blocks(recording, design, blocks))
+    from stochloc.sim.stream.wrappers import at_clock
+    from stochloc.synth.estimate.wrapped import bus_hardware, pin_hardware
+
+    if wrapper == "axi-lite":
+        samples = design.samples(loudest_blocks(recording, design, blocks))
+        return partial(bus_hardware, design.machine, design.table, samples)
+    chip, board = on_board(design.name, design.room, design.settings, pdm=wrapper == "pdm")
+    board, machine, clock = at_clock(board, chip.machine, clock_hz)
+    samples = chip.samples(loudest_blocks(recording, chip, blocks))
+    return partial(pin_hardware, board, machine, chip.table, samples, clock)
 
 
 def audio_or_example(audio: ArrayLike | None, rate: float | None, design: Design) -> Recording:
@@ -103,6 +133,7 @@ def build_bitstream(
     `InputError`, which says what to shrink.
     """
     room = as_room(room)
+    require_wired(len(room.microphones))
 
     def built() -> Bitstream:
         if recorder:

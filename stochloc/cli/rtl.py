@@ -9,6 +9,7 @@ from .evidences import add_evidences, problem_from
 from .options import add_design, design_from, room_files
 from .recordings import add_recording, source_from
 from .terminal import show
+from .wrapper import add_wrapper, wrapper_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,22 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
     add("--blocks", type=int, default=4, metavar="N", help="most blocks of vectors (default: 4)")
     add("--prefix", metavar="NAME", help="put NAME_ before the name of every module")
-    add(
-        "--wrapper",
-        metavar="KIND",
-        help="for the stream chip: axi-lite for a processor; i2s or pdm for microphones and a UART",
-    )
-    add(
-        "--clock", type=float, metavar="MHZ", help="the FPGA's clock, with i2s or pdm (default: 12)"
-    )
+    add_wrapper(parser)
     add_design(parser)
     add_evidences(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from stochloc.api.rtl import fill, require_wrapper, writer
+    from stochloc.api.rtl import fill, writer
+    from stochloc.api.wrappers import require_wrapper
 
-    around = args.wrapper, None if args.clock is None else 1e6 * args.clock
+    around = wrapper_from(args)
     if problem := problem_from(args):
         require_wrapper(None, *around)
         names = fill(args.output, problem.write_rtl, args.prefix, [args.evidences])

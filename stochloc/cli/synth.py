@@ -17,6 +17,7 @@ from .fpga import add_fpga, run_fpga
 from .options import add_design, assignment, design_from, room_files
 from .recordings import add_recording, source_from
 from .terminal import show
+from .wrapper import add_wrapper, wrapper_from
 
 if TYPE_CHECKING:
     from stochloc.api.infer import Problem
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--flat", action="store_true", help="map the chip as one module; for small machines"
     )
+    add_wrapper(parser)
     add_board(parser)
     add_fpga(parser)
     add_evidences(parser)
@@ -78,6 +80,8 @@ def add_cells(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     problem = problem_from(args)
+    if (args.fpga or args.board) and any(wrapper_from(args)):
+        raise InputError("--wrapper and --clock do not go with --board or --fpga")
     if args.fpga:
         run_fpga(args, problem)
     elif args.board:
@@ -89,7 +93,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _report_costs(args: argparse.Namespace, problem: Problem | None) -> None:
-    from stochloc.api.synth import loudest_blocks, netlist_folder
+    from stochloc.api.synth import netlist_folder, workload
+    from stochloc.api.wrappers import require_wrapper
     from stochloc.synth.estimate.flow import measure
     from stochloc.synth.library.loading import load_library
 
@@ -97,15 +102,17 @@ def _report_costs(args: argparse.Namespace, problem: Problem | None) -> None:
     if problem is None:
         design = design_from(args)
         with source.open(design.room) as recording:
-            blocks = loudest_blocks(recording, design, args.blocks)
+            work = workload(design, recording, args.blocks, *wrapper_from(args))
+    else:
+        require_wrapper(None, *wrapper_from(args))
+        work = problem.hardware
     library = load_library(
         args.liberty, pdk=args.pdk, voltage=args.voltage, assume=dict(args.assume)
     )
     inputs = [*room_files(args), *source.files, *args.liberty, *filter(None, [args.evidences])]
     with netlist_folder(args.output, inputs) as folder:
-        hardware = problem.hardware() if problem else design.hardware(blocks)
         gating = not args.no_clock_gating
-        report = measure(hardware, library, clock_gating=gating, flat=args.flat, folder=folder)
+        report = measure(work(), library, clock_gating=gating, flat=args.flat, folder=folder)
     if args.json:
         frame = {"energy_per_frame_j": problem.frame_energy_j(report)} if problem else {}
         show(json.dumps({"design": args.design, **report.as_json(), **frame}))

@@ -29,6 +29,8 @@ from stochloc.golden.stream.parameters import StreamParameters
 from . import DESIGNS, given_settings, make_design
 from .stream import StreamDesign
 
+PROBE_IS_BARE = "the probe is for the bare core; a wrapper has no port for it"
+
 # The SPRAMs hold the evidence of no more close pairs.
 _CLOSE_PAIRS = 3
 # These limits get a little more than the room needs, so that a room much like it can be loaded.
@@ -43,6 +45,8 @@ def on_board(
     if DESIGNS[name] != "stream":
         raise InputError(f"the {name} design needs a host for its evidence; use --design stream")
     given = parse_settings(StreamParameters, given_settings(name, room, settings))
+    if given.get("probe"):
+        raise InputError(PROBE_IS_BARE)
     board = _wired(room, given, pdm, SCK_CYCLES[0])
     fixed = {"sample_rate": rate_of(board.sck_cycles), "clock_hz": 0}
     given = {"most_close_pairs": _CLOSE_PAIRS, **given, **fixed}
@@ -63,6 +67,7 @@ def recording_board(
 ) -> BoardParameters:
     """The board that sends the samples of `room`'s microphones."""
     given = parse_settings(StreamParameters, given_settings("stream", room, settings))
+    require_wired(len(room.microphones))
     board = _wired(room, given, pdm, raw.fewest_sck_cycles())
     return replace(
         board,
@@ -73,7 +78,6 @@ def recording_board(
 
 
 def _wired(room: Room, given: Mapping[str, Any], pdm: bool, fewest_cycles: int) -> BoardParameters:
-    require_wired(len(room.microphones))
     rate = given.get("sample_rate", StreamParameters.sample_rate)
     return BoardParameters(
         microphones=len(room.microphones),

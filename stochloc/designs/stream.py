@@ -75,14 +75,15 @@ class StreamDesign(Design):
     ) -> None:
         from stochloc.sim.stream.delivery import write_delivery
 
-        write_delivery(folder, self.room, self.machine, self.table, self._samples(blocks), wrapper)
+        write_delivery(folder, self.room, self.machine, self.table, self.samples(blocks), wrapper)
 
     def hardware(self, blocks: Sequence[Floats]) -> Hardware:
         from stochloc.synth.estimate.stream import stream_hardware
 
-        return stream_hardware(self.machine, self.table, self._samples(blocks))
+        return stream_hardware(self.machine, self.table, self.samples(blocks))
 
-    def _samples(self, blocks: Iterable[Floats]) -> list[Ints]:
+    def samples(self, blocks: Iterable[Floats]) -> list[Ints]:
+        """`blocks` as the chip takes them."""
         return [block.astype(np.int32) for block in digitised(blocks)]
 
     def _checked(
@@ -94,6 +95,7 @@ class StreamDesign(Design):
         from stochloc.sim.stream.running import run_rtl
 
         files = {"keep": run.keep, "waves": run.waves}
+        machine = replace(machine, probe=True)
         return run_rtl(machine, self.table, blocks, run.on, run.talkers, count=run.blocks, **files)
 
 

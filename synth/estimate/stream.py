@@ -12,7 +12,6 @@ from stochloc.golden.stream.geometry import Table
 from stochloc.golden.stream.parameters import StreamParameters
 from stochloc.hdl.generate import stream_verilog
 from stochloc.hdl.stream import timing
-from stochloc.hdl.stream.core import PROBE
 
 from .hardware import Hardware
 from .simulator import GateSimulator
@@ -29,7 +28,7 @@ def stream_hardware(machine: StreamParameters, table: Table, blocks: Sequence[In
         chip.tick(timing.segment_cycles(machine))
         _upload(chip, packets.table_packet(machine, table))
         for number, (block, packet) in enumerate(zip(blocks, expected, strict=True)):
-            _listen(chip, machine, block)
+            listen(chip, machine, block)
             if _search(chip, machine) != packet:
                 raise CheckFailed(f"block {number}: the netlist's packet differs from the model's")
 
@@ -51,24 +50,26 @@ def _upload(chip: GateSimulator, packet: bytes) -> None:
     chip.set({"s_table_tvalid": 0})
 
 
-def _listen(chip: GateSimulator, machine: StreamParameters, block: Ints) -> None:
-    """Send as fast as the chip takes, until it has heard all. The flow adds the idle cycles."""
+def listen(chip: GateSimulator, machine: StreamParameters, block: Ints) -> None:
+    """Send as fast as the chip takes. The flow adds the idle cycles."""
     chip.phase, limit = "listen", timing.latency_cycles(machine)
     for word in packets.sample_words(block):
         chip.set({"s_axis_tvalid": 1, "s_axis_tdata": word})
         chip.wait("s_axis_tready", limit=limit)
         chip.tick()
     chip.set({"s_axis_tvalid": 0})
-    # A steady block is not searched, so its packet comes first.
-    while not (chip.get("m_axis_tvalid") or PROBE.from_bits(chip.get("probe")).is_score):
-        chip.tick()
-        if chip.wait("probe_valid", "m_axis_tvalid", limit=limit) == limit:
-            return
+
+
+def draining_cycles(machine: StreamParameters) -> int:
+    """From the last sample's being taken, into a full buffer, to the packet's end."""
+    frames = -(-timing.buffer_instants(machine) // machine.frame_samples)
+    backlog = frames * (timing.frame_cycles(machine) + timing.segment_cycles(machine))
+    return backlog + timing.latency_cycles(machine)
 
 
 def _search(chip: GateSimulator, machine: StreamParameters) -> bytes:
     chip.phase = "search"
-    packet, limit, last = bytearray(), timing.search_cycles(machine), False
+    packet, limit, last = bytearray(), draining_cycles(machine), False
     while not last and chip.wait("m_axis_tvalid", limit=limit) < limit:
         packet.append(chip.get("m_axis_tdata"))
         last = bool(chip.get("m_axis_tlast"))

@@ -45,9 +45,7 @@ module @{top}_tb;
       .m_axis_tdata(m_axis_tdata),
       .m_axis_tlast(m_axis_tlast),
       .m_axis_tvalid(m_axis_tvalid),
-      .m_axis_tready(m_axis_tready),
-      .probe(),
-      .probe_valid()
+      .m_axis_tready(m_axis_tready)@{probe_pins}
   );
 
   always @@(posedge clk) begin

@@ -84,3 +84,8 @@ def test_a_table_for_another_room_must_fit_the_chip():
 def test_bad_settings_are_named(settings, cause):
     with pytest.raises(InputError, match=cause):
         parameters_for(PAPER_ROOM, settings)
+
+
+def test_a_narrow_array_gets_no_finer_delays_than_it_can_use():
+    ring = [(2 + 0.032 * x, 2 + 0.032 * y, 1) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))]
+    assert parameters_for(Room(size=(4, 4, 3), microphones=ring), {}).delays < 64

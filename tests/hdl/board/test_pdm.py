@@ -31,11 +31,14 @@ def received(board, bits, stop):
     return np.array(samples), clocked
 
 
-@pytest.mark.parametrize("microphones", [3, 4])
+@pytest.mark.parametrize("microphones", [3, 4, 5, 8])
 def test_samples_are_the_models_from_all_zeros_to_all_ones(microphones):
     board = replace(BOARD, microphones=microphones, start_frames=OVERLAP)
     shape = (SAMPLES + OVERLAP - 1) * FRAME_CLOCKS, microphones
-    bits = np.random.default_rng(0).random(shape) < [0.5, 1, 0.03, 0.55][:microphones]
+    bits = (
+        np.random.default_rng(0).random(shape)
+        < [0.5, 1, 0.03, 0.55, 0, 0.4, 0.6, 0.5][:microphones]
+    )
     samples, clocked = received(board, bits.astype(int), stop=0)
     assert samples.tolist() == decimate(bits.astype(int)).tolist()
     assert clocked == {(1 << microphones) - 1}

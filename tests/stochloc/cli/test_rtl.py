@@ -109,3 +109,34 @@ def test_a_wrapper_is_delivered_with_the_core(cli, tmp_path, arguments, added, s
 def test_a_wrapper_or_a_clock_that_cannot_work_is_refused(refused, tmp_path, arguments, cause):
     assert cause in refused("rtl", "--room", SMALL_ROOM, *arguments, "-o", tmp_path / "ip")
     assert not (tmp_path / "ip").exists()
+
+
+@pytest.mark.parametrize("probe", [False, True])
+def test_the_probe_is_delivered_only_if_it_is_asked_for(cli, tmp_path, probe):
+    asked = ["--set", "probe=true"] * probe
+    assert cli("rtl", "--room", SMALL_ROOM, "--blocks", 1, *asked, "-o", tmp_path)[0] == 0
+    for name in ("stochloc_stream.v", "stochloc_stream_tb.v", "datasheet.md"):
+        assert ("probe_valid" in (tmp_path / name).read_text("utf-8")) == probe
+
+
+@pytest.mark.parametrize("command", ["rtl", "synth"])
+def test_a_wrapper_takes_no_probe_and_at_most_eight_microphones(refused, tmp_path, command):
+    wrapped = command, "--wrapper", "i2s", "-o", tmp_path / "ip"
+    assert "for the bare core" in refused(*wrapped, "--set", "probe=true")
+    assert "the wrapper is wired for 8" in refused(*wrapped, "--array", "uma-16")
+
+
+def test_eight_microphones_get_their_pins_and_a_clock_that_keeps_up(cli, tmp_path):
+    places = [
+        [2 + 0.1 * np.cos(n * np.pi / 4), 2 + 0.1 * np.sin(n * np.pi / 4), 1] for n in range(8)
+    ]
+    room = tmp_path / "ring.toml"
+    room.write_text(
+        f"[room]\nsize = [4, 4, 3]\n[microphones]\npositions = {np.round(places, 3).tolist()}"
+    )
+    status, _, err = cli(
+        "rtl", "--room", room, "--blocks", 1, "--wrapper", "pdm", "-o", tmp_path / "ip"
+    )
+    assert status == 0, err
+    sheet = (tmp_path / "ip" / "datasheet.md").read_text("utf-8")
+    assert "| `sd` | input | 8 |" in sheet and "| `sck` | output | 8 |" in sheet

@@ -5,14 +5,14 @@ import pytest
 from stochloc.eda.errors import CheckFailed
 from stochloc.golden.stream import packets
 from stochloc.sim.build import build
-from stochloc.sim.stream.cases import CASES
+from stochloc.sim.stream.cases import STRESSED, stress_case
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.estimate.stream import stream_hardware
 
 
 @pytest.fixture(scope="module")
 def case():
-    return CASES["stream"]()
+    return stress_case(replace(STRESSED, probe=False))
 
 
 def hardware_of(case):
