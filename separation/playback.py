@@ -46,6 +46,9 @@ _LOADING = 1e-4
 _IDLE = 0.01
 #: The share of an echo's power that may be left, and of that the share that is spread.
 _LEFT, _SPREAD = 0.01, 0.1
+#: For locating, a point must stand this many times above that, and its frame above it too. The
+#: others get the level at this rank among their bin's.
+_MARGIN, _FLOOR_RANK = 4.0, 0.12
 _SCATTER_SECONDS = 0.032
 
 
@@ -111,17 +114,21 @@ def scattered(chunk: Floats, rate: float) -> Floats:
     """The microphones in a chunk from `cancelled`, for locating.
 
     What is left of an echo is faint, but still comes from the loudspeaker. So each point that may
-    be no more than that gets a random phase at each microphone, and then comes from nowhere.
+    be no more than that is replaced by steady noise, which comes from nowhere.
     """
     left, echo = chunk[:, :-1], chunk[:, -1:]
     if not (scale := np.abs(echo).max()):
         return left
     stft = Stft(_SCATTER_SECONDS, rate)
     spectra, echoes = stft(left.T / scale), residue(echo[:, 0] / scale, stft)
-    heard = blur(blur(power(spectra).mean(axis=1, keepdims=True), 0, 0.25), 2, 0.25)
-    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, spectra.shape)
+    powers = blur(blur(power(spectra), 0, 0.25), 2, 0.25)
+    heard = powers.mean(axis=1, keepdims=True)
+    spent = (heard < _MARGIN * echoes) | (heard.sum(axis=0) < echoes.sum(axis=0))
+    floor = np.quantile(powers, _FLOOR_RANK, axis=2, keepdims=True)
+    rng = np.random.default_rng(np.float64(scale).view(np.uint64))
     # Frames of random phase add up in power, not in amplitude.
-    spectra *= np.where(heard < echoes, math.sqrt(_HOPS) * phasors(angles), 1)
+    noise = np.sqrt(_HOPS * floor) * phasors(rng.uniform(0, 2 * np.pi, spectra.shape))
+    spectra = np.where(spent, noise, spectra)
     return np.asarray(scale * stft.inverse(spectra, len(left)).T, float)
 
 
