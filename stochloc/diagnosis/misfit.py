@@ -19,6 +19,7 @@ from stochloc.golden.arrays import Floats, Ints
 from stochloc.golden.front.lines import is_compact
 from stochloc.golden.room import Room
 
+from .body import score_on_a_ball
 from .faults import Verdict
 from .fit import Fit
 from .hearing import LAG_RATE
@@ -108,6 +109,8 @@ def judge(room: Room, correlations: Floats) -> Judgement:
             placed >= _EXPLAINS * heard.score or heard.score - placed < _LEAD * heard.chance
         )
 
+    if not plausible():
+        placed = max(placed, score_on_a_ball(room, table))
     if not plausible():
         # The clearest arrivals may be echoes, beside which the direct sound is still there.
         middle, near = table.shape[-1] // 2, region.delays.reach
