@@ -8,8 +8,28 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .arrays import Floats
+
 BLOCK_SECONDS = 0.625
+#: The most talkers that a block can be asked for, and the most people in one recording.
 MAX_TALKERS = 8
+MAX_PEOPLE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Fix:
+    """What a design with no chip's limits adds to a pick.
+
+    `point`, shape (3,), is off the grid. `cloud`, shape (samples, 3), holds draws from where the
+    source may be. `existence` is the chance that it is a talker, and `chance` that this talker also
+    speaks in this block. One that `walks` was found in this block alone.
+    """
+
+    point: Floats
+    cloud: Floats
+    existence: float
+    chance: float
+    walks: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,6 +43,7 @@ class Pick:
     line: int
     score: float
     quiet: float = 0.0
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,8 @@
-"""Fit one set of constants, starting from those in the source, and print the result.
+"""Fit one set of constants, or train one network. Do so in this order.
 
-`rule` is golden/front/rule.py, `votes` is golden/matrix/rule.py, and `tracker` is
-stochloc/tracking/rule.py. Fit them in that order.
+`rule` (golden/front/rule.py), `votes` (golden/matrix/rule.py) and, last of all, `tracker`
+(stochloc/tracking/parameters.py) start from the source, and print the result. `gain` and `sources`
+start from a fixed seed, and write their networks to golden/software.
 """
 
 from __future__ import annotations
@@ -9,9 +10,15 @@ from __future__ import annotations
 from bench.common import bench_parser
 from bench.localization.scenes import Scenes
 
-from . import rule, tracker, votes
+from . import gain, rule, sources, tracker, votes
 
-_FITS = {"rule": rule.fit, "votes": votes.fit, "tracker": tracker.fit}
+_FITS = {
+    "rule": rule.fit,
+    "votes": votes.fit,
+    "gain": gain.fit,
+    "sources": sources.fit,
+    "tracker": tracker.fit,
+}
 
 
 def main() -> None:

@@ -31,7 +31,7 @@ def counting_blocks(source: Scenes) -> dict[str, list[Visit]]:
 
 
 def everyday(source: Scenes, count: int = 180) -> dict[str, list[Visit]]:
-    return {layout: source.everyday(layout, 180)[:count] for layout in LAYOUTS}
+    return {layout: source.everyday(layout, count) for layout in LAYOUTS}
 
 
 def spread(source: Scenes) -> dict[str, list[Visit]]:

@@ -1,4 +1,4 @@
-"""The `stream` design beside its peers."""
+"""The `software` and `stream` designs beside their peers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.common import bench_parser
 from stochloc.eda.progress import log
 
-from . import accuracy, host, recordings
+from . import accuracy, host, people, recordings
 from .scenes import Scenes
 from .speed import speed
 
@@ -27,6 +27,7 @@ _ON_SPEECH: dict[str, Callable[[Scenes], None]] = {
 _ON_DATA: dict[str, Callable[[Scenes, Path], None]] = {
     "rooms/dechorate": accuracy.measured,
     "respeaker": lambda _, data: host.directions(data),
+    "meetings": lambda _, data: people.meetings(data / "meetings"),
 }
 
 

@@ -17,6 +17,7 @@ from stochloc.golden.arrays import Floats
 from stochloc.golden.room import PAPER_ROOM, Room
 from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene
 
+from . import recordings
 from .runs import (
     SUMMARY,
     altered,
@@ -27,9 +28,11 @@ from .runs import (
     summary,
 )
 from .scenes import ARRAYS, Scenes, noises
+from .visits import Visit
 
 #: Acoular takes up to a second a block, so it gets only the first scenes.
 _SLOW_SCENES = 40
+_DESIGNS = "software", "stream"
 _Rows = Iterator[Sequence[object]]
 
 
@@ -37,7 +40,8 @@ def suites(source: Scenes) -> None:
     def rows() -> _Rows:
         for suite in SUITES:
             scenes = suite_scenes(suite, source.speech, 200)
-            yield [suite, "stream", *summary(our_errors(scenes))]
+            for design in _DESIGNS:
+                yield [suite, design, *summary(our_errors(scenes, design=design))]
             for kind in installed_peers():
                 some = scenes if kind is SrpPhat else scenes[:_SLOW_SCENES]
                 yield [suite, kind.NAME, *summary(peer_errors(tuned(kind, suite), some))]
@@ -77,22 +81,23 @@ def measured(source: Scenes, data: Path) -> None:
             room, scenes = source.measured(file, 40)
             repair = Monitor(room, SAMPLE_RATE).inspect(scenes[0].audio)
             mended = [dataclasses.replace(each, audio=repair.apply(each.audio)) for each in scenes]
-            errors = our_errors(scenes, room), _best_srp(room, mended)
-            yield [file.stem, *map(mean_and_interval, errors)]
+            ours = [our_errors(scenes, room, design) for design in _DESIGNS]
+            theirs = _best_srp(room, mended), recordings.peer_errors(Visit.of(mended, room))
+            yield [file.stem, *map(mean_and_interval, (*ours, *theirs))]
 
-    header = ["Responses", "stream", "SRP-PHAT, with our polarity"]
+    header = ["Responses", *_DESIGNS, "SRP-PHAT", "With onsets"]
     print_table("A measured room (dEchorate), one talker, 40 blocks (m)", header, rows())
 
 
 def counting(source: Scenes) -> None:
     def counts() -> _Rows:
-        for suite in ("anywhere", "room"):
+        for suite, design in product(("anywhere", "room"), _DESIGNS):
             right = []
             for count in (1, 2, 3):
                 scenes = source.suite(suite, 70, (0.0,) * count)
-                found = [len(blocks_of(each, PAPER_ROOM, None)[0].talkers) for each in scenes]
+                found = [len(blocks_of(s, PAPER_ROOM, None, design)[0].talkers) for s in scenes]
                 right.append(np.mean(np.equal(found, count)))
-            yield [suite, *(f"{share:.0%}" for share in (*right, np.mean(right)))]
+            yield [suite, design, *(f"{share:.0%}" for share in (*right, np.mean(right)))]
 
     def phantoms() -> _Rows:
         sounds = [noises(seed) for seed in range(40)]
@@ -100,11 +105,12 @@ def counting(source: Scenes) -> None:
             levels = 10 ** np.linspace(-3, -1, len(sounds))
             blocks = [each[name] * level for each, level in zip(sounds, levels, strict=True)]
             scenes = [Scene(block, SAMPLE_RATE, np.empty((0, 3))) for block in blocks]
-            said = [blocks_of(each, PAPER_ROOM, k)[0] for each in scenes for k in (None, 2)]
+            runs = product(scenes, (None, 2), _DESIGNS)
+            said = [blocks_of(each, PAPER_ROOM, k, design)[0] for each, k, design in runs]
             heard = sum(bool(block.talkers or block.faults) for block in said)
             yield [name, f"{heard} of {len(said)}"]
 
-    header = ["Suite", "1 talker", "2", "3", "All"]
+    header = ["Suite", "Design", "1 talker", "2", "3", "All"]
     print_table("Blocks counted right, 70 scenes of each number", header, counts())
     title = "No talker, from -60 to -20 dBFS, counting and asking for two"
     print_table(title, ["Sound", "Blocks with a talker or a fault"], phantoms())

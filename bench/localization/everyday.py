@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyroomacoustics as pra
@@ -12,11 +13,11 @@ from scipy import signal
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
 from stochloc.golden.scene import add_noise
-from stochloc.golden.suites import SAMPLE_RATE
 
 from .visits import Visit
 
 SECONDS = 5
+RATE = 16_000
 _SIZES = (4.0, 4.0, 2.5), (7.0, 7.0, 3.2)
 _RT60S = 0.2, 0.7
 _MOUTHS = 1.1, 1.8
@@ -81,7 +82,7 @@ def visit(layout: str, clips: Sequence[Floats], seed: int, fan_gain_db: float = 
     absorption, order = pra.inverse_sabine(rt60, size)
     box = pra.ShoeBox(
         size,
-        fs=SAMPLE_RATE,
+        fs=RATE,
         materials=pra.Material(absorption),
         max_order=min(order, _MOST_REFLECTIONS),
     )
@@ -91,14 +92,14 @@ def visit(layout: str, clips: Sequence[Floats], seed: int, fan_gain_db: float = 
     box.add_microphone_array(rng.normal(room.microphones, _MISPLACED).T)
     box.compute_rir()
 
-    length = SECONDS * SAMPLE_RATE
+    length = SECONDS * RATE
     sounds = [
         np.resize(np.roll(clips[n], rng.integers(len(clips[n]))), length) / clips[n].std()
         for n in np.resize(rng.permutation(len(clips)), talkers).tolist()
     ]
     if has_fan:
-        rumble = signal.butter(2, 1500, fs=SAMPLE_RATE, output="sos")
-        fan = signal.sosfilt(rumble, rng.standard_normal(length + SAMPLE_RATE))
+        rumble = signal.butter(2, 1500, fs=RATE, output="sos")
+        fan = signal.sosfilt(rumble, rng.standard_normal(length + RATE))
         sounds.append(fan / fan.std() * 10 ** ((rng.uniform(*_FAN_DB) + fan_gain_db) / 20))
     audio: Floats = np.zeros((length, len(room.microphones)))
     for microphone, responses in enumerate(box.rir):
@@ -106,7 +107,16 @@ def visit(layout: str, clips: Sequence[Floats], seed: int, fan_gain_db: float = 
             audio[:, microphone] += signal.oaconvolve(sound, response)[: len(sound)][-length:]
     audio = add_noise(audio, _SNR_DB, rng)
     audio *= 0.5 / np.abs(audio).max()
-    return Visit(room, audio.astype(np.float32), spots[:talkers])
+    return Visit(room, audio.astype(np.float32), spots[:talkers], rate=RATE)
+
+
+def mismeasured(room: Room, metres: float, rng: Generator) -> Room:
+    """`room` with each wall so many `metres` off, either way, but still behind the microphones."""
+    microphones = np.array(room.microphones)
+    low, high = rng.choice([-metres, metres], (2, 3))
+    low = np.where(low > microphones.min(axis=0), -low, low)
+    high = np.where(room.size + high < microphones.max(axis=0), -high, high)
+    return replace(room, size=tuple(room.size + high - low), microphones=microphones - low)
 
 
 def _spots(room: Room, count: int, rng: Generator) -> Floats:

@@ -15,55 +15,46 @@ import soundfile
 from bench.common import print_table, suite_scenes
 from stochloc.api.check import expected_error
 from stochloc.api.locate import Block
-from stochloc.designs.base import Run
+from stochloc.files.room_file import load_room
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import PAPER_ROOM
-from stochloc.golden.suites import SUITES, Scene, position_errors
+from stochloc.golden.suites import SUITES, Scene
 
+from .recordings import told
 from .runs import (
     altered,
     blocks_of,
-    machine,
     our_errors,
-    positions,
     with_rt60,
 )
-from .scenes import BLOCK, STORIES, Scenes, room_with
+from .scenes import STORIES, Scenes, room_with
+from .visits import Visit
 
 _Rows = Iterator[Sequence[object]]
 _RECORDINGS = 12
 
 
-def _tracked(scene: Scene) -> tuple[Floats, Floats, int]:
-    """Each block's mean error from the machine's picks and from the tracks, and the ids used."""
-    truth = scene.positions
-    design, talkers = machine(PAPER_ROOM), truth.shape[1]
-    results = design.locate(np.split(scene.audio, len(scene.audio) // BLOCK), Run(talkers=talkers))
-    picked = [design.candidates[[pick.line for pick in each.picks]] for each in results]
-    blocks = blocks_of(scene, PAPER_ROOM, talkers)
-    errors = [
-        (position_errors(true, picks).mean(), position_errors(true, positions(block)).mean())
-        for true, picks, block in zip(truth, picked, blocks, strict=True)
-        if len(picks)  # a pause is no error
-    ]
-    picks_errors, track_errors = np.transpose(errors)
-    return picks_errors, track_errors, len({t.id for block in blocks for t in block.talkers})
+def _tracked(scene: Scene, design: str, piped: bool) -> tuple[Floats, int]:
+    """The mean error of each block that is no pause, and the ids used."""
+    visit = Visit(PAPER_ROOM, scene.audio, scene.positions)
+    blocks = told(visit, design, visit.talkers, piped=piped)
+    errors = [visit.errors(n, [*map(visit.point, each)]) for n, each in enumerate(blocks) if each]
+    return np.mean(errors, axis=1), len({talker.id for each in blocks for talker in each})
 
 
 def tracking(source: Scenes) -> None:
     def rows() -> _Rows:
-        for suite in ("anywhere", "room", "live"):
-            for name in STORIES:
-                if suite == "live" and "walks" in name:  # a walk takes a hundred impulse responses
-                    continue
-                scenes = source.recordings(name, suite, _RECORDINGS)
-                picks, tracks, ids = zip(*map(_tracked, scenes), strict=True)
-                means = [np.concatenate(each).mean() for each in (picks, tracks)]
-                late = np.mean([errors[-8:] for errors in tracks])
-                yield [suite, name, *(f"{e:.2f}" for e in (*means, late)), f"{np.mean(ids):.1f}"]
+        for suite, name in product(("anywhere", "room", "live"), STORIES):
+            if suite == "live" and "walks" in name:  # a walk takes a hundred impulse responses
+                continue
+            scenes, cells = source.recordings(name, suite, _RECORDINGS), []
+            for way in product(("software", "stream"), (False, True)):
+                errors, ids = zip(*(_tracked(scene, *way) for scene in scenes), strict=True)
+                cells.append(f"{np.concatenate(errors).mean():.2f} m, {np.mean(ids):.1f}")
+            yield [suite, name, *cells]
 
-    header = ["Suite", "Talkers", "Picks (m)", "Tracked (m)", "Tracked, last 5 s (m)", "Ids"]
-    print_table(f"Tracking, {_RECORDINGS} recordings of 15 s", header, rows())
+    header = ["Suite", "Talkers", "software", "On a pipe", "stream", "On a pipe"]
+    print_table(f"Tracking, {_RECORDINGS} recordings of 15 s: error, and ids", header, rows())
 
 
 def _claims(scenes: list[Scene], blocks: list[Block]) -> tuple[Floats, Floats]:
@@ -148,23 +139,26 @@ def wiring(source: Scenes) -> None:
 
 
 def directions(data: Path) -> None:
+    """A ReSpeaker clip has its azimuths in its name, and a take has its room file beside it."""
     corners = np.array([(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)]) * 0.02285
-    room = room_with(corners + np.array([3, 3, 0.8]), (6, 6, 3))
+    respeaker = room_with(corners + np.array([3, 3, 0.8]), (6, 6, 3))
+    rooms = dict.fromkeys(sorted(data.glob("respeaker/*.wav")), respeaker)
+    rooms |= {f: load_room(f.with_suffix(".toml")) for f in sorted(data.glob("takes/*.flac"))}
 
     def rows() -> _Rows:
-        for file, design in product(sorted(data.glob("respeaker/*.wav")), ("stream", "matrix")):
-            truth = [float(angle) for angle in re.findall(r"a(\d+)e", file.stem)]
+        for file, room in rooms.items():
             audio, rate = soundfile.read(file)
-            blocks = blocks_of(Scene(audio, rate, np.empty(0)), room, None, design)
-            heard = defaultdict(list)
-            for talker in (talker for block in blocks for talker in block.talkers):
-                heard[talker.id].append(talker.azimuth)
-            found = (
-                f"{np.median(np.unwrap(each, period=360)) % 360:.0f}° ({len(each)})"
-                for each in heard.values()
-            )
-            angles = ", ".join(f"{angle:.0f}°" for angle in truth)
-            yield [file.stem[:-10], design, angles, ", ".join(found), len(blocks)]
+            scene, cells = Scene(audio, rate, np.empty(0)), []
+            for design in ("software", "stream"):
+                heard, blocks = defaultdict(list), blocks_of(scene, room, None, design)
+                for talker in (talker for block in blocks for talker in block.talkers):
+                    heard[talker.id].append(talker.azimuth)
+                found = (
+                    f"{np.median(np.unwrap(each, period=360)) % 360:.0f}° ({len(each)})"
+                    for each in heard.values()
+                )
+                cells.append(", ".join(found))
+            yield [re.sub("__[0-9a-f]{8}$", "", file.stem), len(blocks), *cells]
 
-    header = ["Recording", "Design", "True", "Found (blocks)", "Blocks"]
-    print_table("A compact array (ReSpeaker): each id's median direction, counting", header, rows())
+    title = "Real recordings: each id's median direction and its blocks, counting"
+    print_table(title, ["Recording", "Blocks", "software", "stream"], rows())

@@ -49,9 +49,9 @@ def positions(block: Block) -> list[tuple[float, float]]:
     return [(t.x, t.y) for t in block.talkers if t.x is not None and t.y is not None]
 
 
-def our_errors(scenes: Sequence[Scene], room: Room = PAPER_ROOM) -> Floats:
+def our_errors(scenes: Sequence[Scene], room: Room = PAPER_ROOM, design: str = "stream") -> Floats:
     """Shape (scenes, talkers), told how many talkers there are, as the peers are."""
-    found = (positions(blocks_of(each, room, len(each.positions))[0]) for each in scenes)
+    found = (positions(blocks_of(each, room, len(each.positions), design)[0]) for each in scenes)
     return np.array([position_errors(s.positions, f) for s, f in zip(scenes, found, strict=True)])
 
 

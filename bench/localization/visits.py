@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import soxr
 
 from stochloc.designs.base import Design
 from stochloc.golden.arrays import Floats
 from stochloc.golden.front.lines import DIRECTION_RANGE, is_compact
 from stochloc.golden.results import BlockResult
 from stochloc.golden.room import PAPER_ROOM, Room
-from stochloc.golden.suites import Scene, position_errors
-from stochloc.tracking import Talker, Tracker
+from stochloc.golden.suites import SAMPLE_RATE, Scene, position_errors
+from stochloc.tracking import History, Talker, Tracker
 from stochloc.tracking.array import Array
-from stochloc.tracking.rule import TrackingRule
+from stochloc.tracking.parameters import Parameters
 
 #: The talkers of each block.
 Told: TypeAlias = Sequence[Sequence[Talker]]
@@ -40,6 +41,7 @@ class Visit:
     audio: Floats
     positions: Floats
     people: int | None = None
+    rate: int = SAMPLE_RATE
 
     @classmethod
     def of(cls, scenes: Iterable[Scene], room: Room = PAPER_ROOM) -> list[Visit]:
@@ -53,8 +55,10 @@ class Visit:
         return self.positions if self.positions.ndim == 2 else self.positions[block]
 
     def blocks(self, design: Design) -> list[Floats]:
-        size = design.block_samples
-        return [self.audio[at : at + size] for at in range(0, len(self.audio) - size + 1, size)]
+        size, audio = design.block_samples, self.audio
+        if design.sample_rate != self.rate:
+            audio = soxr.resample(audio, self.rate, design.sample_rate)
+        return [audio[at : at + size] for at in range(0, len(audio) - size + 1, size)]
 
     def errors(self, block: int, found: Sequence[Sequence[float]] | Floats) -> Floats:
         """Each true talker's distance from its match. On a compact array, both are put 2 m out."""
@@ -83,10 +87,15 @@ def tracked(
     design: Design,
     results: Iterable[BlockResult],
     talkers: int | None,
-    rule: TrackingRule | None = None,
+    parameters: Parameters | None = None,
+    *,
+    whole: bool = False,
 ) -> Told:
-    tracker = Tracker(design, talkers, rule)
-    return [tracker.update(result) for result in results]
+    """As for a pipe or, with `whole`, a file."""
+    history = History(design.room, parameters) if whole else None
+    tracker = Tracker(design, talkers, history, parameters)
+    told = [tracker.update(result) for result in results]
+    return list(history.revised(talkers)) if history else told
 
 
 def last_errors(visit: Visit, told: Told) -> Floats:

@@ -28,12 +28,12 @@ def choose_pairs(
     every = list(combinations(range(len(apart)), 2))
     wide = [pair for pair in every if apart[pair] > CLOSE]
     close = [pair for pair in every if (NARROW if wide else 0) <= apart[pair] <= CLOSE]
-    close = _most_telling(room, close, most_close)
+    close = most_telling(room, close, most_close)
     most_wide = max(most - len(close), 0) if most_wide is None else most_wide
-    return tuple(close), tuple(_most_telling(room, wide, most_wide))
+    return tuple(close), tuple(most_telling(room, wide, most_wide))
 
 
-def _most_telling(room: Room, pairs: Sequence[Pair], limit: int) -> list[Pair]:
+def most_telling(room: Room, pairs: Sequence[Pair], limit: int) -> list[Pair]:
     """Choose greedily by the Fisher information over the lines, favouring unused microphones."""
     if len(pairs) <= limit:
         return list(pairs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, count, groupby
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from stochloc.designs import BACK_ENDS, DEFAULT_DESIGN, make_design
+from stochloc.designs import BACK_ENDS, default_locator, make_design
 from stochloc.designs.base import Design, Run
+from stochloc.diagnosis.drift import Drift
 from stochloc.diagnosis.monitor import Monitor, Repair
 from stochloc.diagnosis.sounds import Tones, is_steady
 from stochloc.diagnosis.wiring import keeping
@@ -23,10 +24,12 @@ from stochloc.files.products import is_measured
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_known, require_range
-from stochloc.golden.results import BLOCK_SECONDS, MAX_TALKERS, BlockResult
+from stochloc.golden.results import BLOCK_SECONDS, MAX_PEOPLE, MAX_TALKERS, BlockResult
 from stochloc.golden.room import PAPER_ROOM, Room
-from stochloc.tracking import Talker, Tracker
+from stochloc.tracking import History, Talker, Tracker
 from stochloc.tracking.roster import Participant, Roster
+
+_RINGING = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,19 +54,21 @@ def locate(
     rate: float,
     *,
     room: RoomLike = PAPER_ROOM,
-    design: str = DEFAULT_DESIGN,
+    design: str | None = None,
     settings: Mapping[str, object] | None = None,
     talkers: int | None = None,
-    on: str = "model",
+    on: str | None = None,
     detail: bool = False,
     trust_wiring: bool = False,
 ) -> list[Block]:
     """Locate the talkers in `audio`, shape (samples, channels), as `stochloc locate` does.
 
-    `detail` fills each block's `arrays` with what `--dump` saves.
+    `detail` fills each block's `arrays` with what `--dump` saves. The `design` is `software`,
+    or `stream` if `settings`, `on` or `detail` asks for something of a chip's.
     """
     room = as_room(room)
-    run = Run(on=on, talkers=talkers, detail=detail)
+    design = design or default_locator(asks_for_a_chip=bool(settings or on or detail))
+    run = Run(on=on or "model", talkers=talkers, detail=detail)
     recording = array_recording(audio, rate, room)
     machine = make_design(design, room, settings)
     return list(locate_blocks(recording, machine, run, trust_wiring=trust_wiring))
@@ -76,13 +81,27 @@ def who_spoke(
     roster = Roster(as_room(room))
     for block in blocks:
         roster.add(block)
+    return people_in(roster, talkers)
+
+
+def people_in(roster: Roster, talkers: int | None) -> list[Participant]:
+    """The `roster`'s participants, with a warning if there seem to be more than it takes."""
+    if talkers is None and (found := len(roster.people())) > MAX_PEOPLE:
+        log.warning("there seem to be %d people; only %d are kept", found, MAX_PEOPLE)
     return roster.participants(talkers)
 
 
 def locate_blocks(
-    recording: Recording, design: Design, run: Run, *, trust_wiring: bool = False
+    recording: Recording,
+    design: Design,
+    run: Run,
+    *,
+    trust_wiring: bool = False,
+    working: Callable[[Block], None] | None = None,
 ) -> Iterator[Block]:
-    """Yield each block of `recording` as soon as it has been heard.
+    """Yield each block of a pipe as soon as it has been heard, and those of a file at its end.
+
+    `working` gets each block as first judged, and then its `arrays` are let go.
 
     Unless `trust_wiring`, a fault is mended or its microphones are left out, or else its blocks
     are withheld. If that leaves no talker located, `InputError` is raised at the end.
@@ -90,14 +109,35 @@ def locate_blocks(
     require_known(run.on, BACK_ENDS, "back end")
     if run.talkers is not None:
         require_range("the number of talkers", run.talkers, 1, MAX_TALKERS)
-    return _reported(_located(recording, design, run, trust_wiring), recording)
+    run = replace(run, whole=run.whole or bool(recording.seconds))
+    history = History(design.room) if run.whole else None
+    blocks = _reported(_located(recording, design, run, trust_wiring, history), recording)
+    if working:
+        blocks = _shown(blocks, working)
+    return _revised(blocks, history, design.room, run.talkers) if history else blocks
 
 
-def _located(recording: Recording, design: Design, run: Run, trust_wiring: bool) -> Iterator[Block]:
+def _shown(blocks: Iterable[Block], working: Callable[[Block], None]) -> Iterator[Block]:
+    for block in blocks:
+        working(block)
+        yield replace(block, arrays={})
+
+
+def _revised(
+    blocks: Iterable[Block], history: History, room: Room, talkers: int | None
+) -> Iterator[Block]:
+    held = [replace(block, talkers=()) for block in blocks]
+    for block, revised in zip(held, history.revised(talkers), strict=True):
+        yield block if block.withheld else replace(block, talkers=as_known(revised, room))
+
+
+def _located(
+    recording: Recording, design: Design, run: Run, trust_wiring: bool, history: History | None
+) -> Iterator[Block]:
     block_seconds = design.block_samples / design.sample_rate
     everyone = tuple(range(len(design.room.microphones)))
     monitor = None if trust_wiring else Monitor(design.room, design.sample_rate, recording.spares)
-    tracker, tones, numbers = Tracker(design, run.talkers), Tones(), count()
+    tracker, tones, numbers = Tracker(design, run.talkers, history), Tones(), count()
     # One pick more, in case a steady source takes one.
     run = replace(run, talkers=run.talkers and run.talkers + 1)
     pending: deque[tuple[float, Repair, Floats]] = deque()
@@ -108,7 +148,9 @@ def _located(recording: Recording, design: Design, run: Run, trust_wiring: bool)
             return
         # Resampling hides clipping, so the monitor also sees each block as it was recorded.
         tapped, recorded = tap(recording, block_seconds)
-        for block, seconds in split_blocks(tapped, design):
+        drift = Drift(design.room, design.sample_rate)
+        for raw, seconds in split_blocks(tapped, design):
+            block = drift.mend(raw)
             heard = block[: round(seconds * design.sample_rate)]
             yield block, seconds, monitor.inspect(heard, recorded())
 
@@ -147,8 +189,10 @@ def _track(
     tracker: Tracker, tones: Tones, result: BlockResult, sound: Floats, repair: Repair
 ) -> tuple[Talker, ...]:
     """Track `result`, with what the host can tell from a microphone's `sound` in that block."""
-    if not result.picks:
-        return tracker.update(result)
+    # Resampling rings for a moment into digital silence.
+    edge, sizes = len(sound) // 20, np.abs(sound)
+    if not result.picks or sizes[edge:-edge].max() < _RINGING * sizes.max():
+        return tracker.update(replace(result, picks=()))
     if repair.flattened or is_steady(sound):
         quiet = 0.0 if repair.flattened else 1.0
         result = replace(result, picks=tuple(replace(pick, quiet=quiet) for pick in result.picks))

@@ -11,7 +11,7 @@ from stochloc.eda.progress import log
 from stochloc.files.audio import Recording
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import require_range
-from stochloc.golden.results import MAX_TALKERS
+from stochloc.golden.results import MAX_PEOPLE
 from stochloc.golden.room import Room
 from stochloc.separation import Method
 from stochloc.separation.geometry import require_distinct, subarray
@@ -44,7 +44,7 @@ class Separator:
     def __init__(
         self, recording: Recording, room: Room, places: Sequence[Place], method: Method
     ) -> None:
-        require_range("the number of talkers", len(places), 1, MAX_TALKERS)
+        require_range("the number of talkers", len(places), 1, MAX_PEOPLE)
         self._rate = rate = recording.rate
         require_range(f"to separate it, the rate of {recording.name}", rate, _LOWEST_RATE, 768e3)
         usual = np.array([place.point(room) for place in places])

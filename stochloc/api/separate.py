@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _HIGHEST_PEAK = 0.999
 _MOST_NAMED = 5
-_LOCATING_DESIGN = "stream"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +111,7 @@ def typed_places(
 
 def locate_places(read: Callable[[], Recording], room: Room, talkers: int | None) -> list[Place]:
     """Where the talkers are in the recording that `read` starts; with None they are counted."""
-    from stochloc.designs import make_design
+    from stochloc.designs import SOFTWARE, make_design
     from stochloc.designs.base import Run
 
     from .locate import locate_blocks
@@ -121,8 +120,8 @@ def locate_places(read: Callable[[], Recording], room: Room, talkers: int | None
         return read().to_locate()
 
     def heard(asked: int | None) -> Roster:
-        design = make_design(_LOCATING_DESIGN, room)
-        return Roster(room, _sightings(locate_blocks(sound(), design, Run(talkers=asked))))
+        design, run = make_design(SOFTWARE, room), Run(talkers=asked, whole=True)
+        return Roster(room, _sightings(locate_blocks(sound(), design, run)))
 
     log.info("locating the talkers")
     roster = heard(None)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stochloc.designs import DEFAULT_DESIGN, LOCATORS, SOFTWARE, default_locator
 from stochloc.golden.errors import InputError
 
 from .blocks import add_map, showing
-from .options import add_design, design_from, room_files
+from .options import add_room, add_settings, design_from, room_files
 from .recordings import Source, add_recording, sources_from
 from .run_options import add_run, run_from
 from .terminal import show
@@ -28,8 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_recording(parser, "audio, or - for a pipe (default: an example)")
     add("--talkers", type=int, metavar="K", help="how many to find (default: count them)")
-    add_design(parser)
+    add_room(parser)
+    default = f"default: {SOFTWARE}, or {DEFAULT_DESIGN} with --on, --set, --dump or --waves"
+    add("--design", type=str.lower, choices=LOCATORS, help=default)
+    add_settings(parser)
     add_run(parser)
+    parser.set_defaults(on=None)
     add_map(parser)
     add("--rttm", type=Path, metavar="F", help="write who spoke when, as RTTM")
     add("--rttm-id", action="append", metavar="ID", help="its name there; once for each recording")
@@ -42,13 +47,16 @@ def run(args: argparse.Namespace) -> None:
     from stochloc.files.output import staged_file
     from stochloc.files.rttm import rttm
 
-    sources = sources_from(args)
+    of_a_chip = args.on or args.set or args.dump or args.waves or args.keep
+    args.design = args.design or default_locator(asks_for_a_chip=bool(of_a_chip))
+    args.on, sources = args.on or "model", sources_from(args)
     if len(sources) > 1 and (args.plot or args.dump or args.waves):
         raise InputError("--plot, --dump and --waves take one recording at a time")
     design = design_from(args)
     inputs = [*map(Path, args.recording), *room_files(args)]
     job, ids = run_from(args, inputs, args.rttm, args.plot), _rttm_ids(args, sources)
     job = replace(job, talkers=args.talkers, detail=bool(args.dump or args.plot))
+    workings: list[Callable[[Block], None]] = []
     takers: list[Callable[[Block], None]] = []
     with ExitStack() as stack:
         if args.rttm:
@@ -56,15 +64,16 @@ def run(args: argparse.Namespace) -> None:
             turns = stack.enter_context(staged_file(args.rttm, inputs))
         if args.dump:
             dump = stack.enter_context(writing_dump(args.dump, inputs))
-            takers.append(lambda block: dump.add(block.arrays))
+            workings.append(lambda block: dump.add(block.arrays))
         if args.plot:
             from stochloc.plots.located import LocatedPlot
 
             plot = LocatedPlot(design, stack.enter_context(staged_file(args.plot, inputs)))
+            workings.append(plot.add_working)
             takers.append(plot.add)
         texts, stopped = [], False
         for source, id in zip(sources, ids, strict=True):
-            people, stopped = _locate(args, source, design, job, takers)
+            people, stopped = _locate(args, source, design, job, workings, takers)
             texts.append(rttm(source.name, people, id=id))
             if args.plot:
                 plot.save(people, source.truth(design.room))
@@ -105,21 +114,40 @@ def _locate(
     source: Source,
     design: Design,
     job: Run,
+    workings: Sequence[Callable[[Block], None]],
     takers: Sequence[Callable[[Block], None]],
 ) -> tuple[list[Participant], bool]:
-    """Show one recording, and give each block to the `takers`.
+    """Show one recording, and give each block to the `workings` and, once final, the `takers`.
 
     Gives who spoke, and whether Ctrl-C ended it. That is how a live recording ends, so what was
     heard until then counts.
     """
-    from stochloc.api.locate import locate_blocks
+    from stochloc.api.locate import locate_blocks, people_in
     from stochloc.golden.results import BLOCK_SECONDS
     from stochloc.tracking.roster import Roster
 
     roster, end, cycles, stopped = Roster(design.room), 0.0, 0, False
+
+    def until_stopped(chunks: Iterator[Floats]) -> Iterator[Floats]:
+        """So that what the resampler holds back is heard too."""
+        nonlocal stopped
+        try:
+            yield from chunks
+        except KeyboardInterrupt:
+            if not end:
+                raise
+            stopped = True
+
+    def working(block: Block) -> None:
+        for take in workings:
+            take(block)
+
     with showing(args, source.name, design.room) as display, source.open(design.room) as recording:
         job = replace(job, blocks=round((recording.seconds or 0) / BLOCK_SECONDS) or None)
-        blocks = locate_blocks(recording, design, job, trust_wiring=args.trust_wiring)
+        if not recording.seconds:
+            recording = replace(recording, chunks=until_stopped(recording.chunks))
+        trust = args.trust_wiring
+        blocks = locate_blocks(recording, design, job, trust_wiring=trust, working=working)
         while True:
             try:
                 block = next(blocks)
@@ -135,7 +163,7 @@ def _locate(
             for take in (display, roster.add, *takers):
                 take(block)
             end, cycles = block.end, cycles + (block.cycles or 0)
-    people = roster.participants(args.talkers)
+    people = people_in(roster, args.talkers)
     if not args.json and end > 2 * BLOCK_SECONDS:
         show(_summary(people, end))
     if not args.json and cycles:

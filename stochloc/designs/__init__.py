@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from .base import Design
 
-#: Each design's family: its module here, and its table in the room file.
+#: Each hardware design's family: its module here, and its table in the room file.
 DESIGNS = {
     "matrix": "matrix",
     "paper": "matrix",
@@ -20,15 +20,23 @@ DESIGNS = {
     "stream-stochastic": "stream",
 }
 DEFAULT_DESIGN = "stream"
+#: The design with no hardware, and all that can locate.
+SOFTWARE = "software"
+LOCATORS = {SOFTWARE: SOFTWARE, **DESIGNS}
 SIMULATORS = ("verilator", "icarus")
 BACK_ENDS = ("exact", "model", *SIMULATORS)
+
+
+def default_locator(*, asks_for_a_chip: bool) -> str:
+    """The design that locates if none is named."""
+    return DEFAULT_DESIGN if asks_for_a_chip else SOFTWARE
 
 
 def make_design(name: str, room: Room, settings: Mapping[str, object] | None = None) -> Design:
     """The design called `name`, sized for `room`."""
     from stochloc.golden.errors import require_known
 
-    require_known(name, DESIGNS, "design")
+    require_known(name, LOCATORS, "design")
     settings = given_settings(name, room, settings)
     return _sized(name, room, settings) if settings else _by_default(name, room)
 
@@ -37,7 +45,7 @@ def given_settings(
     name: str, room: Room, settings: Mapping[str, object] | None
 ) -> dict[str, object]:
     """The room file's settings for the design called `name`, with `settings` over them."""
-    return {**room.machine.get(DESIGNS[name], {}), **(settings or {})}
+    return {**room.machine.get(LOCATORS[name], {}), **(settings or {})}
 
 
 @lru_cache(maxsize=4)
@@ -47,7 +55,7 @@ def _by_default(name: str, room: Room) -> Design:
 
 
 def _sized(name: str, room: Room, settings: Mapping[str, object]) -> Design:
-    family = DESIGNS[name]
+    family = LOCATORS[name]
     kind = getattr(import_module(f"{__name__}.{family}"), f"{family.title()}Design")
     design: Design = kind(name, room, settings)
     return design

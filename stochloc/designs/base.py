@@ -24,7 +24,8 @@ class Run:
     `on` is the back end; `talkers` is None to count them. `detail` asks for the results' `arrays`.
     An RTL run keeps its logs and `results.xml` in `keep`, and writes a trace to `waves`; on a
     matrix, `watch` says of what.
-    `blocks` is the length of the job where it is known.
+    `blocks` is the length of the job where it is known. With `whole`, nobody waits on each block,
+    so one may be answered with the help of later ones.
     """
 
     on: str = "model"
@@ -34,6 +35,7 @@ class Run:
     watch: Watch = DEFAULT_WATCH
     keep: Path | None = None
     blocks: int | None = None
+    whole: bool = False
 
 
 class Design(ABC):

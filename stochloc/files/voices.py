@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 
 from stochloc.golden.arrays import Floats
-from stochloc.golden.results import MAX_TALKERS
+from stochloc.golden.results import MAX_PEOPLE
 from stochloc.tracking.turns import talker_name
 
 from .audio import Recording
@@ -59,7 +59,7 @@ def voice_name(number: int) -> str:
 
 def stale_voices(folder: Path, talkers: int) -> list[Path]:
     """The voices in `folder` that a run with this many `talkers` does not write."""
-    paths = (folder / voice_name(number) for number in range(talkers + 1, MAX_TALKERS + 1))
+    paths = (folder / voice_name(number) for number in range(talkers + 1, MAX_PEOPLE + 1))
     return [path for path in paths if path.exists()]
 
 

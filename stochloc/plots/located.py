@@ -41,7 +41,9 @@ class LocatedPlot:
             self._sightings.extend((time, talker.id, x, y, talker.azimuth))
         if block.withheld:
             self._withheld.append((block.start, block.end))
-        elif block.arrays["fused"].shape == self._fused.shape:
+
+    def add_working(self, block: Block) -> None:
+        if not block.withheld and block.arrays["fused"].shape == self._fused.shape:
             self._fused += block.arrays["fused"]
             if not self._best or _strength(block) > _strength(self._best):
                 self._best = block

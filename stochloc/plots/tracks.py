@@ -42,7 +42,7 @@ def draw_tracks(
 
     scatter(sightings[~np.isin(sightings[:, 1], [each.place.id for each in people])], _STRAY)
     for row, each in enumerate(people):
-        colour = f"C{row + (row >= 7)}"  # the eighth is grey
+        colour = f"C{row % 9 + (row % 9 >= 7)}"  # the eighth is grey
         scatter(sightings[sightings[:, 1] == each.place.id], colour)
         _draw_place(floor, design.room, each.place, each.name, colour)
         bars = [(start / unit, (end - start) / unit) for start, end in each.turns]

@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
+from stochloc.golden.symmetry import flat_normal
 
 #: Under this width, in metres, a wavefront's curve is lost in the noise at any useful range.
 _COMPACT = 0.15
-#: Microphones this near one upright plane cannot tell its two sides apart.
-_FLAT = 0.005
 _MAX_PAIRS = 16
 
 
@@ -28,14 +27,8 @@ class Array:
         self.first, self.second = np.array(pairs)[spaced].T
         self.spacings: Floats = apart[self.first, self.second]
         self.compact = self.aperture < (_COMPACT if len(apart) > 2 else 1.0)
-
-        plan = np.array(room.microphones)[:, :2] - room.centre[:2]
-        normal = np.linalg.eigh(plan.T @ plan)[1][:, 0]
-        inwards = (np.array(room.size[:2]) / 2 - room.centre[:2]) @ normal
         #: For a flat array, the unit vector across it, towards the middle of the room.
-        self.normal: Floats | None = None
-        if np.abs(plan @ normal).max() <= min(_FLAT, self.aperture / 20):
-            self.normal = normal if inwards >= 0 else -normal
+        self.normal = flat_normal(room)
 
     def paths(self, points: Floats) -> Floats:
         """The path differences for `points` (..., 3), in metres, shape (..., pairs)."""

@@ -33,6 +33,14 @@ class Gaussian:
     def distance(self, other: Gaussian) -> float:
         return math.hypot(other.x - self.x, other.y - self.y)
 
+    def moved(self, x: float, y: float) -> Gaussian:
+        return Gaussian(self.x + x, self.y + y, self.xx, self.xy, self.yy)
+
+    def towards(self, other: Gaussian, share: float) -> Gaussian:
+        """So great a `share` of the way to `other`, in place and in covariance."""
+        moved = self.moved(share * (other.x - self.x), share * (other.y - self.y))
+        return moved.plus(self, -share).plus(other, share)
+
     def plus(self, other: Gaussian, times: float) -> Gaussian:
         """With so many `times` the `other`'s covariance added."""
         xx, xy, yy = times * other.xx, times * other.xy, times * other.yy

@@ -12,25 +12,24 @@ import numpy as np
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import require_range
-from stochloc.golden.results import MAX_TALKERS
+from stochloc.golden.results import MAX_PEOPLE
 from stochloc.golden.room import Room
 
 from .joining import Trail, joined_ids
+from .parameters import Parameters
 from .settling import ROW, Place, Rows, Sighting, believable, settle
 from .talker import Talker
 from .turns import Turn, joined, talker_name
 
-# An id is a talker if it has the floor for a moment: this many seconds in a window, counting only
-# blocks that it leads or nearly leads, each by its score against the usual leader's.
-_FLOOR_SECONDS = 1.0
-_FLOOR_WINDOW = 2.0
-_LEADS = 0.75
-# Or, as when all speak at once, if its support (seconds times scores) is a good share of the most
-# that any id has. Only a second talker is likely enough to need less.
-_GOOD_SHARE = 0.42
-_SECOND_SHARE = 0.13
 # A block is full of speech from this share of its talker's upper-quartile score.
 _FULL_SHARE = 0.9
+#: No recording, however long, asks for more `existence` than this.
+_SUREST = 0.98
+#: Where there is speech in more than so many blocks, a person is heard in two.
+_BRIEF = 4
+# Ids that come with no existence, as from `heads`, are people if they lead for a second in a row,
+# or have this share of the most support.
+_LEADS, _FLOOR_SECONDS, _GOOD_SHARE = 0.75, 1.0, 0.1
 
 
 class Located(Protocol):
@@ -59,61 +58,68 @@ class Participant:
 
 
 class Roster:
-    """Gathers the sightings of one recording, in 64 bytes each: under 1 MB an hour of `locate`."""
+    """Gathers the sightings of one recording, in 72 bytes each: under 1 MB an hour of `locate`."""
 
-    def __init__(self, room: Room, sightings: Iterable[Sighting] = ()) -> None:
-        self._room = room
+    def __init__(
+        self, room: Room, sightings: Iterable[Sighting] = (), parameters: Parameters | None = None
+    ) -> None:
+        self._room, self._model = room, parameters or Parameters()
         self._numbers: dict[int, array[float]] = defaultdict(lambda: array("d"))
         self._extend(sightings)
 
     def add(self, block: Located) -> None:
-        names = ("id", "x", "y", "z", "azimuth", "sigma", "score")
-        self._extend(
-            Sighting(start=block.start, end=block.end, **{n: getattr(talker, n) for n in names})
-            for talker in block.talkers
-        )
+        self._extend(Sighting.of(talker, block.start, block.end) for talker in block.talkers)
 
     def participants(self, talkers: int | None = None) -> list[Participant]:
         """The ids that are talkers, or else the `talkers` likeliest ids if there are that many."""
-        chosen = sorted(self._ranked(talkers)[0], key=lambda trail: trail.id)
-        return [self._participant(talker_name(n), *each) for n, each in enumerate(chosen, 1)]
+        chosen = sorted(self._split(talkers)[0], key=lambda trail: trail.ids)
+        return [self._participant(talker_name(n), each) for n, each in enumerate(chosen, 1)]
 
     def left_out(self, talkers: int | None = None) -> list[Participant]:
         """The other ids, the likeliest first, each under the name "id N"."""
-        return [self._participant(f"id {id}", id, rows) for id, rows in self._ranked(talkers)[1]]
+        return [self._participant(f"id {each.ids[0]}", each) for each in self._split(talkers)[1]]
+
+    def people(self, least: int = 0) -> list[tuple[int, ...]]:
+        """The ids of each person, however many there are, the likeliest first."""
+        trails, sure = self._ranked()
+        return [trail.ids for trail in trails[: max(sure, least)]]
 
     def _extend(self, sightings: Iterable[Sighting]) -> None:
         for sighting in sightings:
             if not sighting.predicted:
                 self._numbers[sighting.id].extend(sighting.row(self._room))
 
-    def _participant(self, name: str, id: int, rows: Rows) -> Participant:
-        rows = believable(rows)
-        return Participant(name=name, place=settle(id, rows, self._room), turns=_turns(rows))
+    def _participant(self, name: str, trail: Trail) -> Participant:
+        rows = believable(trail.rows)
+        place = settle(trail.ids[0], rows, self._room)
+        return Participant(name=name, place=place, turns=_turns(rows))
 
-    def _ranked(self, talkers: int | None) -> tuple[list[Trail], list[Trail]]:
-        """The ids to keep with their sightings, and the rest."""
+    def _split(self, talkers: int | None) -> tuple[list[Trail], list[Trail]]:
         if talkers is not None:
-            require_range("the number of talkers", talkers, 1, MAX_TALKERS)
+            require_range("the number of talkers", talkers, 1, MAX_PEOPLE)
+        trails, sure = self._ranked()
+        count = talkers or min(sure, MAX_PEOPLE)
+        return trails[:count], trails[count:]
+
+    def _ranked(self) -> tuple[list[Trail], int]:
+        """Every trail, with the people first, and how many those are."""
         if not self._numbers:
-            return [], []
-        trails = joined_ids(
-            Trail(id, np.sort(np.array(each).view(ROW), order="start"))
-            for id, each in self._numbers.items()
-        )
+            return [], 0
+        rows = {id: np.array(each).view(ROW) for id, each in self._numbers.items()}
+        parts = (Trail((id,), np.sort(each, order="start")) for id, each in rows.items())
+        trails = joined_ids(parts, self._model)
         trails.sort(key=lambda trail: -_support(trail.rows))
-        leaders, most = (
-            _leaders(np.concatenate([rows for _, rows in trails])),
-            _support(trails[0].rows),
-        )
-        sure: list[Trail] = []
-        doubtful: list[Trail] = []
-        for id, rows in trails:
-            share = _SECOND_SHARE if len(sure) == 1 else _GOOD_SHARE
-            speaks = _support(rows) >= share * most or _has_the_floor(rows, *leaders)
-            (sure if speaks else doubtful).append(Trail(id, rows))
-        ranked, count = sure + doubtful, talkers or min(len(sure), MAX_TALKERS)
-        return ranked[:count], ranked[count:]
+        every = np.concatenate([trail.rows for trail in trails])
+        if np.isnan(every["existence"]).any():
+            leaders, least = _leaders(every), _GOOD_SHARE * _support(trails[0].rows)
+            sure = [_support(t.rows) >= least or _has_the_floor(t.rows, *leaders) for t in trails]
+        else:
+            blocks = len(np.unique(every["start"]))
+            odds, hits = blocks**self._model.confirmation_exponent, 1 + (blocks > _BRIEF)
+            odds *= self._model.extraction_threshold / (1 - self._model.extraction_threshold)
+            bar = min(odds / (1 + odds), _SUREST)
+            sure = [len(t.rows) >= hits and bool(t.rows["existence"].max() > bar) for t in trails]
+        return [trails[n] for n in np.argsort(np.logical_not(sure), kind="stable")], sum(sure)
 
 
 def _turns(rows: Rows) -> tuple[Turn, ...]:
@@ -129,7 +135,8 @@ def _turns(rows: Rows) -> tuple[Turn, ...]:
 
 
 def _support(rows: Rows) -> float:
-    return float((rows["end"] - rows["start"]) @ rows["score"])
+    chances = np.nan_to_num(rows["existence"], nan=1)
+    return float((rows["end"] - rows["start"]) @ (chances * rows["score"] ** 2))
 
 
 def _leaders(rows: Rows) -> tuple[Floats, Floats]:
@@ -144,5 +151,5 @@ def _has_the_floor(rows: Rows, starts: Floats, best: Floats) -> bool:
     rows = rows[rows["score"] >= _LEADS * best[np.searchsorted(starts, rows["start"])]]
     usual = np.median(best)
     so_far = np.cumsum([0, *(rows["end"] - rows["start"]) * np.minimum(rows["score"], usual)])
-    ends = np.searchsorted(rows["start"], rows["start"] + _FLOOR_WINDOW)
+    ends = np.searchsorted(rows["start"], rows["start"] + 2 * _FLOOR_SECONDS)
     return bool(np.any(so_far[ends] - so_far[:-1] > _FLOOR_SECONDS * usual))

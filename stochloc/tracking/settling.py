@@ -12,12 +12,18 @@ from numpy.typing import ArrayLike, NDArray
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
 
+from .talker import Talker
+
 #: How far from the array a talker is taken to be when only its direction is known, in metres.
 ASSUMED_RANGE = 1.5
 
-#: A sighting as it is stored. `ranged` is 0 where `point` gives only a direction.
+#: A sighting as it is stored. `ranged` is 0 where `point` gives only a direction, and
+#: `existence` is NaN where none was given.
 ROW = np.dtype(
-    [*((name, float) for name in ("start", "end", "score", "sigma", "ranged")), ("point", float, 3)]
+    [
+        *((name, float) for name in ("start", "end", "score", "sigma", "existence", "ranged")),
+        ("point", float, 3),
+    ]
 )
 Rows: TypeAlias = NDArray[Any]
 
@@ -43,12 +49,19 @@ class Sighting:
     azimuth: float | None = None
     sigma: float | None = None
     score: float = 1.0
+    existence: float | None = None
     predicted: bool = False
+
+    @classmethod
+    def of(cls, talker: Talker, start: float, end: float) -> Sighting:
+        names = "id", "x", "y", "z", "azimuth", "sigma", "score", "existence"
+        return cls(start=start, end=end, **{name: getattr(talker, name) for name in names})
 
     def row(self, room: Room) -> tuple[float, ...]:
         """The numbers of a `ROW`."""
-        ranged = self.x is not None
-        return self.start, self.end, self.score, self.sigma or 0, ranged, *_point(self, room)
+        existence = math.nan if self.existence is None else self.existence
+        measures = self.score, self.sigma or 0, existence, self.x is not None
+        return self.start, self.end, *measures, *_point(self, room)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,8 @@ class Talker:
 
     About two times in three, the talker is within `sigma` metres and `azimuth_sigma` degrees.
     `x`, `y` and `sigma` are None where the array gives only the direction. `elevation`, in degrees
-    above the array's centre, is None where the array cannot tell it.
+    above the array's centre, is None where the array cannot tell it. `existence` is the chance
+    that this id is a person, and no echo or accident.
     """
 
     id: int
@@ -32,6 +33,7 @@ class Talker:
     sigma: float | None
     azimuth: float
     azimuth_sigma: float
+    existence: float | None = None
     elevation: float | None = None
     mirror: Mirror | None = None
 

@@ -1,151 +1,214 @@
-"""One source, carried from block to block: where it is, and whether it is a talker."""
+"""One Bernoulli component: the chance that a talker exists, and where it is if so."""
 
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
 
 from .gaussian import Gaussian
-from .observations import Observation
-from .rule import TrackingRule
+from .parameters import Parameters
+from .sensor import Detection
 
-#: A talker who has been silent for this many blocks is remembered as they were.
+#: A talker who has been silent for this many blocks has sat down, and is remembered as they were.
 BLOCKS_TO_REST = 3
-_STEADY_SLOPE = 20
-_TRUSTED_ODDS = 8.0
-#: A pick beyond this many spreads of a walker is never a track's.
-_REACH = 2.5
-_LONGEST_STAND = 12
-_FAINTEST = 0.01
+#: A pick beyond this many spreads of a walker is never a track's; nor is a fix, of a sitter.
+_GATE, _FIX_GATE = 3.0, 3.7
+#: One pick's share of quiet support may be this much too high. A clear one's is trusted.
+QUIET_STRAY, _SOFTNESS, _CLEAR_SNR = 0.24, 0.05, 8.0
+#: A fix's chance is for a walker who may be anywhere on about so many square metres.
+_FLOOR_AREA = 30.0
 
 
-class Record:
-    """Sums over a track's picks, in which the older count for less."""
+@dataclass(slots=True, kw_only=True)
+class State:
+    """A track after one block. `error` is that of its place, for a talker who does exist.
 
-    def __init__(self) -> None:
-        self.support = self.hits = self.heard = 0.0
-        self._recurrence = self._lead = self._quiet = self._says = 0.0
+    `astray` is the chance that this place is nobody's, and `one_pick` the error of a single pick.
+    """
 
-    def add(self, seen: Observation, density: float, rule: TrackingRule) -> None:
-        """`density` says how closely the track foretold the pick."""
-        odds, quiet, memory = seen.odds, seen.pick.quiet, rule.memory
-        voiced, say = odds * (1 - quiet) ** rule.hushed, math.sqrt(odds)
-        self.hits, self.heard = memory * self.hits + 1, memory * self.heard + odds
-        self.support = memory * self.support + voiced
-        self._recurrence = memory * self._recurrence + density * min(voiced, 1)
-        self._lead = memory * self._lead + odds * seen.lead
-        self._quiet, self._says = memory * self._quiet + say * quiet, memory * self._says + say
-
-    @property
-    def quiet(self) -> float:
-        return self._quiet / self._says
-
-    def features(self, last: Observation, strongest: float, beside: float) -> tuple[float, ...]:
-        """An echo is far fainter than the `strongest` track's support, and comes in its loud
-        frames. It often lies `beside` a talker or, on a compact array, at a steep angle.
-        """
-        lead = self._lead / self.heard
-        return (
-            1.0,
-            math.log(self.support / self.hits + _FAINTEST),
-            math.log(last.odds),
-            math.log(self.hits),
-            math.log1p(self._recurrence),
-            math.log(self.support / (strongest + _FAINTEST) + _FAINTEST),
-            lead,
-            self.quiet,
-            beside,
-            last.steepness * math.log(lead + _FAINTEST),
-        )
+    label: int
+    place: Gaussian
+    error: Gaussian
+    walks: bool
+    height: float
+    elevation: float | None
+    score: float
+    existence: float
+    astray: float
+    one_pick: float
 
 
 class Track:
-    """Two Kalman filters: one for a source that stands still, and one for a walker.
+    """Two interacting Kalman filters, for sitting and for walking.
 
-    `real` is the chance that it is a talker. Its `merit` is the same with the benefit of the doubt
-    on whether it is steady. `id` is None until it is reported.
+    `existence` is the chance that it is a talker, by its latest picks, and `peak` the highest that
+    this has been. `id` is None until it is reported. A track that has just taken a first step from
+    a seat has that seat's track as its `parent`.
     """
 
-    def __init__(self, first: Observation, rule: TrackingRule) -> None:
-        self._rule = rule
-        self._still = self._walker = first.seen
-        self._walking, self._stood = rule.walking_at_first, 0
+    def __init__(self, label: int, first: Detection, parameters: Parameters) -> None:
+        self._model, self.label = parameters, label
         self.id: int | None = None
-        self.record, self.elevation = Record(), first.elevation
-        self.real = self.merit = 0.0
-        self.features: tuple[float, ...] = ()
-        self._note(first, 0)
+        self.parent: Track | None = None
+        self._sitter = self._walker = first.seen
+        self.existence = self._speech = 0.0
+        self.silent_blocks = 0
+        self._walking, self._velocity = math.sqrt(parameters.switch_probability), 0j
+        if first.fix and first.fix.walks:
+            self._walking = 1 - self._walking
+        self._evidence = self._count = self._weight = self._quiet = 0.0
+        self._height, self._elevation = first.height, first.elevation
+        self.hits, self.peak = 0, 0.0
+        self._note(first, first.evidence)
 
     @property
     def walks(self) -> bool:
         return self._walking > 0.5
 
     @property
-    def estimate(self) -> Gaussian:
-        return self._walker if self.walks else self._still
+    def place(self) -> Gaussian:
+        return self._walker if self.walks else self._sitter
+
+    @property
+    def speaks(self) -> bool:
+        return not self.silent_blocks and bool(self._speech > self._model.detection_threshold)
+
+    @property
+    def rank(self) -> float:
+        """How likely it is to be one of those who speak now, with the benefit of the doubt."""
+        source, speech = _quartered(self._source), _quartered(self._speech)
+        pause = (1 - (1 - self._model.detection_probability) / 4) ** self.silent_blocks
+        now = speech**2 * self._last.lead * (not self.silent_blocks)
+        return source * max(self._voiced, 0.35**self.hits) * (pause + now)
+
+    def state(self) -> State:
+        model, place, last = self._model, self.place, self._last
+        # Errors that are alike from block to block do not average away.
+        half = model.covariance_inflation**2 / 2
+        error = last.bias.plus(place, half * self._redundancy).plus(last.seen, half)
+        # A clear pick that the track did not follow may yet be right.
+        doubt = self._speech / 2
+        return State(
+            label=self.label,
+            place=place,
+            error=error.stretched(doubt * (last.seen.x - place.x), doubt * (last.seen.y - place.y)),
+            walks=self.walks,
+            height=self._height,
+            elevation=self._elevation,
+            score=0.0 if self.silent_blocks else last.score,
+            existence=self.existence,
+            astray=self._astray,
+            one_pick=last.seen.radius,
+        )
 
     def predict(self) -> None:
         """Let one block go by. Each filter goes on from whichever is its likelier past."""
         self.silent_blocks += 1
         if self.silent_blocks > BLOCKS_TO_REST:
-            self._still = self._walker = self.estimate
-            self._walking = 0.0
+            self.sit()
             return
-        rule, walking, still, walker = self._rule, self._walking, self._still, self._walker
-        sets_off, walks_on = (
-            (1 - walking) * rule.sets_off / (1 + self._stood / rule.settling),
-            walking * (1 - rule.stops),
-        )
-        self._still = (walker if walking * rule.stops > 1 - walking else still).blurred(rule.sway)
-        self._walker = (walker if walks_on > sets_off else still).blurred(rule.step)
-        self._walking = sets_off + walks_on
+        model, walking, sitter, walker = self._model, self._walking, self._sitter, self._walker
+        starts, stops = (1 - walking) * model.switch_probability, walking * model.switch_probability
+        self._sitter = (walker if stops > 1 - walking else sitter).blurred(model.sitting_noise)
+        stride = self._velocity / self.silent_blocks
+        ahead = walker.moved(stride.real, stride.imag) if walking - stops > starts else sitter
+        self._walker, self._walking = ahead.blurred(model.walking_noise), walking - stops + starts
 
-    def densities(self, observation: Observation) -> tuple[float, float] | None:
-        """Those of `observation`, for each square metre, if it is this track's as it stands and as
-        it walks; None if it is out of reach. A faint pick is seldom a step.
+    def sit(self) -> None:
+        self._sitter = self._walker = self.place
+        self._walking, self._velocity = 0.0, 0j
+
+    def densities(self, detection: Detection) -> tuple[float, float]:
+        """Those of `detection`, for each square metre, as this talker's while sitting and while
+        walking. Clutter is no step.
         """
-        walker, seen, walking = self._walker, observation.seen, self._walking
-        reach = walker.xx + walker.yy + seen.xx + seen.yy
-        if (seen.x - walker.x) ** 2 + (seen.y - walker.y) ** 2 > _REACH**2 * reach:
-            return None
-        step = walking * observation.strength**self._rule.wary
-        return (1 - walking) * self._still.density(seen), step and step * walker.density(seen)
+        walker, seen, walking = self._walker, detection.seen, self._walking
+        mouth = self._model.resolution / 5  # a head turns and leans
+        reach = walker.xx + walker.yy + seen.xx + seen.yy + 2 * mouth**2
+        if (seen.x - walker.x) ** 2 + (seen.y - walker.y) ** 2 > _GATE**2 * reach:
+            return 0.0, 0.0
+        real = 1 if detection.fix and detection.fix.walks else _logistic(detection.evidence)
+        real = real if self.walks else _quartered(real)
+        step = walking and walking * real**2 * walker.density(seen)
+        seat = self._sitter.blurred(mouth)
+        if detection.fix and seat.misfit(seen) > _FIX_GATE**2:  # a fix has no far outliers
+            return 0.0, step
+        return (1 - walking) * seat.density(seen), step
 
-    def correct(self, observation: Observation, still: float, walking: float) -> None:
-        """Take in an `observation` that has those `densities`."""
-        seen, doubt = observation.seen, observation.strength**-self._rule.heed
-        self._still, self._walker = self._still.given(seen, doubt), self._walker.given(seen, doubt)
-        self._walking = walking / (still + walking)
-        self._stood = 0 if self.walks else min(self._stood + 1, _LONGEST_STAND)
-        self._note(observation, still + walking)
+    def correct(self, detection: Detection, sitting: float, walking: float) -> None:
+        """Take in a `detection` that has those `densities`. What may be clutter moves it less."""
+        evidence, fix = detection.evidence, detection.fix
+        if not fix:
+            evidence += self._model.innovation_weight * math.log1p(sitting + walking)
+        elif fix.walks and self._heard_at.distance(detection.seen) > self._model.resolution / 2:
+            # A sitter's fix has already had the benefit of recurring.
+            evidence += self._walking * self.peak**0.5 * math.log1p(walking * _FLOOR_AREA)
+        seen, doubt, before = detection.seen, 1 + math.exp(-evidence), self._heard_at
+        self._sitter, self._walker = (e.given(seen, doubt) for e in (self._sitter, self._walker))
+        self._walking = walking / (sitting + walking)
+        stride = complex(self.place.x - before.x, self.place.y - before.y) / self.silent_blocks
+        self._velocity = (self._velocity + stride) / 2 * self._walking
+        self._note(detection, evidence)
 
-    def judge(self, tracks: Sequence[Track]) -> None:
-        """Work out `real`, beside all the `tracks`."""
-        rule, record, place = self._rule, self.record, self.estimate
-        strongest, beside = record.support, 0.0
-        for other in tracks:
-            if other.record.support > record.support:
-                # Whoever has fallen silent makes no echo.
-                strongest = max(strongest, other.record.support * rule.lingers**other.silent_blocks)
-                beside = max(beside, other.real * math.exp(-place.distance(other.estimate)))
-        self.features = record.features(self.last, strongest, beside)
-        source = _logistic(sum(map(operator.mul, rule.weights, self.features)))
-        bar = rule.steady_at_length + (rule.steady - rule.steady_at_length) / record.hits
-        # A talker in line with a fan shares its track, so a clear pick speaks for itself.
-        trust = self.last.odds / (self.last.odds + _TRUSTED_ODDS)
-        quiet = record.quiet + trust * min(self.last.pick.quiet - record.quiet, 0)
-        speaks = _logistic(_STEADY_SLOPE * (bar - quiet))
-        self.real, self.merit = source * speaks, source * max(speaks, rule.benefit**record.hits)
+    def spawned(self, label: int) -> Track:
+        """A copy that takes the step, while this one keeps the seat."""
+        child = copy(self)
+        child.label, child.parent, child.hits = label, self, 0
+        child._evidence = child._count = child.peak = 0.0
+        self.sit()
+        return child
 
-    def _note(self, observation: Observation, density: float) -> None:
-        self.last, self.silent_blocks = observation, 0
-        self.record.add(observation, density, self._rule)
-        if observation.elevation is None or self.elevation is None:
-            self.elevation = observation.elevation
+    @property
+    def _astray(self) -> float:
+        """A fix's cloud already holds most of that chance."""
+        return float(
+            (1 - self.existence) ** 1.5
+            if self._last.fix
+            else 1 - self.existence * self._speech**0.25
+        )
+
+    @property
+    def _redundancy(self) -> float:
+        """How many of its picks are worth one. A sitter's fixes repeat one finding."""
+        fix = self._last.fix
+        correlation = 1 if fix and not fix.walks else self._model.evidence_correlation
+        return 1 + correlation * (self._count - 1)
+
+    def _note(self, detection: Detection, evidence: float) -> None:
+        model, kept = self._model, self._model.forgetting_factor
+        self._last, self._heard_at, self.silent_blocks = detection, self.place, 0
+        if not self.hits:
+            self.origin = detection.seen
+        self.hits += 1
+        # Tempered likelihood ratios add, so a clear pick is not undone by a faint one.
+        tempered = math.exp(evidence * model.evidence_correlation)
+        self._evidence, self._count = kept * self._evidence + tempered, kept * self._count + 1
+        self._weight = kept * self._weight + math.sqrt(detection.snr)
+        share = math.sqrt(detection.snr) / self._weight
+        self._quiet += share * (detection.quiet - self._quiet)
+        self._height += share * (detection.height - self._height)
+        if detection.elevation is None or self._elevation is None:
+            self._elevation = detection.elevation
         else:
-            share = observation.odds / self.record.heard
-            self.elevation += share * (observation.elevation - self.elevation)
+            self._elevation += share * (detection.elevation - self._elevation)
+        # A talker in line with a fan shares its track, so a clear pick speaks for itself.
+        trust = detection.snr / (detection.snr + _CLEAR_SNR)
+        quiet = self._quiet + trust * min(detection.quiet - self._quiet, 0)
+        self._voiced = _logistic(
+            (model.steady_share + QUIET_STRAY / self._count - quiet) / _SOFTNESS
+        )
+        pooled = math.log(self._evidence / self._redundancy) / model.evidence_correlation
+        self._source = _logistic(pooled)
+        now = detection.fix.chance / (detection.fix.existence + 1e-9) if detection.fix else 1
+        self._speech = _logistic(evidence) * now * self._voiced
+        self.existence = self._source * self._voiced
+        self.peak = max(self.peak, self.existence)
+
+
+def _quartered(chance: float) -> float:
+    """At a quarter of its odds, which spreads out chances that are all high."""
+    return chance / (4 - 3 * chance)
 
 
 def _logistic(value: float) -> float:

@@ -1,57 +1,59 @@
-"""Decides whose each pick is, and which tracks to report."""
+"""A labelled multi-Bernoulli filter that keeps its likeliest association."""
 
 from __future__ import annotations
 
+from itertools import count
+
 from stochloc.designs.base import Design
-from stochloc.golden.results import BlockResult
+from stochloc.golden.results import MAX_PEOPLE, BlockResult
 
-from .observations import Observation, observer
+from .history import History
+from .parameters import Parameters
 from .reporting import Reporter
-from .rule import TrackingRule
+from .sensor import Detection, sensor
 from .talker import Talker
-from .track import Track
+from .track import BLOCKS_TO_REST, QUIET_STRAY, Track
 
-MAX_TRACKS = 16
+MAX_TRACKS = 2 * MAX_PEOPLE
 
-#: A track that is less likely than this to be a talker lasts only while it is heard now and then.
-_LIKELY = 0.5
-_PATIENCE = 9
+#: A track that was never likelier than not is dropped after so many blocks of silence.
+_PATIENCE = 3 * BLOCKS_TO_REST
 #: What a track's claim to a pick is worth beyond its chance of being a talker.
 _LEAST_CLAIM = 0.2
-#: Of two silent talkers, the one who spoke last ranks higher, by this factor for each block.
-_FADING = 0.93
 
 
 class Tracker:
-    """Follows the talkers of one recording. Its state never grows past `MAX_TRACKS` tracks.
+    """Follows the talkers of one recording, with at most `MAX_TRACKS` tracks.
 
-    Every pick joins a track or starts one, so faint picks at one place add up to a talker, and a
-    steady source gathers its own. With `talkers`, the likeliest so many are reported in each block
-    that has any pick but a steady one.
+    Every pick joins a track or starts one, so faint picks at one place add up to a talker, and an
+    echo or a steady source gathers its own. With `talkers`, the likeliest so many are reported in
+    each block that has any pick but a steady one. A `history` is told of every block.
     """
 
     def __init__(
-        self, design: Design, talkers: int | None = None, rule: TrackingRule | None = None
+        self,
+        design: Design,
+        talkers: int | None = None,
+        history: History | None = None,
+        parameters: Parameters | None = None,
     ) -> None:
-        self._talkers, self._rule = talkers, rule or TrackingRule()
+        self._talkers, self._history, self._model = talkers, history, parameters or Parameters()
         self._whole = design.room
         self._start(design)
-        self.tracks: list[Track] = []
-        self._issued = 0
-        self._spare_ids: list[int] = []
+        self._tracks: list[Track] = []
+        self._labels, self._ids, self._spare_ids = count(), count(1), list[int]()
 
     def _start(self, design: Design) -> None:
-        self._design = design
-        self._observer = observer(design, self._rule)
-        self._reporter = Reporter(self._observer.places, self._whole, self._rule)
+        self._design, self._sensor = design, sensor(design, self._model)
+        self._reporter = Reporter(self._sensor.places, self._whole)
 
     def switch(self, design: Design) -> None:
         """Take picks from `design` from now on: the same room, with other microphones."""
         if design is not self._design:
-            before = self._observer.places
+            before = self._sensor.places
             self._start(design)
-            if before.directions != self._observer.places.directions:
-                self.tracks.clear()
+            if before.directions != self._sensor.places.directions:
+                self._tracks.clear()
 
     def update(self, result: BlockResult, *, doubtful: bool = False) -> tuple[Talker, ...]:
         """The talkers of the next block, the strongest first.
@@ -60,87 +62,97 @@ class Tracker:
         reported as no better than a guess. What makes a block doubtful also makes ghosts, so it
         has no more than one talker, unless more are asked for.
         """
-        for track in self.tracks:
+        model = self._model
+        for track in self._tracks:
             track.predict()
-        heard = self._assign(self._observer.observe(result))
-        for track in heard:
-            track.judge(self.tracks)
-        voiced = any(pick.quiet < self._rule.steady for pick in result.picks)
-        chosen = self._chosen() if voiced else []
-        if doubtful and not self._talkers:
-            del chosen[1:]
+        heard = self._associate(self._sensor.detect(result))
+        self._settle_spawns()
+        ranked = sorted(self._tracks, key=lambda track: -track.rank)
+        if self._talkers:
+            voiced = any(pick.quiet < model.steady_share + QUIET_STRAY for pick in result.picks)
+            possible = self._resolved(ranked if voiced else [], self._talkers + len(heard))
+            chosen = possible[: self._talkers]
+        else:
+            speaking = [track for track in ranked if track.speaks]
+            possible = self._resolved(speaking, 1 if doubtful else len(speaking))
+            chosen = [each for each in possible if each.existence > model.extraction_threshold]
         chosen.sort(key=lambda t: (t.silent_blocks, heard.index(t) if t in heard else 0))
-        self._forget(chosen)
-        for track in chosen:
-            track.id = track.id or self._new_id()
-        return tuple(self._reporter.talker(each, doubtful or bool(result.dead)) for each in chosen)
+        self._prune(chosen)
+        doubtful |= bool(result.dead)
+        if self._history:
+            self._history.add([track.state() for track in possible], self._reporter, doubtful)
+        return tuple(self._reporter.talker(t.state(), self._id(t), doubtful) for t in chosen)
 
-    def _assign(self, observations: list[Observation]) -> list[Track]:
-        """Give the tracks that are heard. The strongest pick chooses first, and one that fits a
-        track already heard adds nothing.
+    def _associate(self, detections: list[Detection]) -> list[Track]:
+        """Give the tracks that are heard. The strongest pick chooses first, and one that cannot be
+        told from a track already heard adds nothing.
         """
-        rule, heard = self._rule, []
-        for observation in observations:
-            owner, best = None, rule.newcomer
-            for track in self.tracks:
-                if not track.silent_blocks:
-                    if track.estimate.misfit(observation.seen) < rule.same**2:
-                        break
-                elif densities := track.densities(observation):
-                    claim = (track.real + _LEAST_CLAIM) * sum(densities)
-                    if claim > best:
-                        owner, best = (track, densities), claim
+        heard: list[Track] = []
+        for detection in detections:
+            if any(track.place.misfit(detection.seen) < 1 for track in heard):
+                continue
+            owner, best, densities = None, self._model.birth_density, (0.0, 0.0)
+            for track in self._tracks:
+                if track.silent_blocks:
+                    its = track.densities(detection)
+                    if (claim := (track.peak + _LEAST_CLAIM) * sum(its)) > best:
+                        owner, best, densities = track, claim, its
+            if not owner:
+                self._tracks.append(owner := Track(next(self._labels), detection, self._model))
             else:
-                if owner:
-                    owner[0].correct(observation, *owner[1])
-                else:
-                    self.tracks.append(Track(observation, rule))
-                heard.append(owner[0] if owner else self.tracks[-1])
+                if densities[1] > densities[0] and not (owner.walks or owner.parent):
+                    self._tracks.append(owner := owner.spawned(next(self._labels)))
+                owner.correct(detection, *densities)
+            heard.append(owner)
         return heard
 
-    def _chosen(self) -> list[Track]:
-        rule = self._rule
+    def _settle_spawns(self) -> None:
+        """One step from a seat may be a walk, or a neighbour who takes the floor. The new track
+        borrows the seat's id until a second step shows a walk, or else that they are two.
+        """
+        resolution = self._model.resolution
+        for child, parent in [(track, track.parent) for track in self._tracks if track.parent]:
+            gap, step = (each.distance(parent.place) for each in (child.place, child.origin))
+            if not parent.speaks and not resolution < gap < step + resolution:
+                child.id = child.id or parent.id
+                self._tracks = [track for track in self._tracks if track is not parent]
+                if self._history:
+                    self._history.relabel(child.label, parent.label)
+                child.label, child.parent = parent.label, None
+                child.peak = max(child.peak, parent.peak)
+            elif parent.speaks or max(child.hits, child.silent_blocks) >= BLOCKS_TO_REST:
+                child.parent, child.id = None, None if child.id == parent.id else child.id
 
-        def rank(track: Track) -> float:
-            heard = 0 if track.silent_blocks else track.last.lead
-            return track.merit * (_FADING**track.silent_blocks + rule.speaking * heard)
+    def _resolved(self, tracks: list[Track], most: int) -> list[Track]:
+        """The first `most` that can be told apart. A machine can hear both ends of a stride."""
+        model, kept = self._model, list[Track]()
+        for track in tracks:
+            if len(kept) < most and not any(
+                track.place.distance(other.place)
+                < model.resolution + model.walking_noise * (track.walks or other.walks)
+                or track.parent is other
+                or other.parent is track
+                for other in kept
+            ):
+                kept.append(track)
+        return kept
 
-        chosen: list[Track] = []
-        for track in sorted(self.tracks, key=rank, reverse=True):
-            wanted = (
-                len(chosen) < self._talkers
-                if self._talkers
-                else not track.silent_blocks and track.real > rule.sure
-            )
-            if wanted and not any(self._crowd(track, each) for each in chosen):
-                chosen.append(track)
-        return chosen
-
-    def _crowd(self, first: Track, second: Track) -> bool:
-        """A machine can hear both ends of a walker's stride."""
-        reach = self._rule.apart + self._rule.step * (first.walks or second.walks)
-        return first.estimate.distance(second.estimate) < reach
-
-    def _forget(self, chosen: list[Track]) -> None:
-        """Drop the unlikely tracks and, past the limit, those heard least and longest ago."""
-
-        def staleness(track: Track) -> float:
-            return 0 if track in chosen else track.silent_blocks / track.record.heard
-
+    def _prune(self, chosen: list[Track]) -> None:
+        """Drop the unlikely tracks and, past the limit, the least likely."""
         kept = [
-            t for t in self.tracks if t.silent_blocks < _PATIENCE or t.real > _LIKELY or t in chosen
+            t for t in self._tracks if t.silent_blocks < _PATIENCE or t.peak > 0.5 or t in chosen
         ]
         if len(kept) > MAX_TRACKS:
-            kept = sorted(kept, key=staleness)[:MAX_TRACKS]
-        for track in self.tracks:
-            if track.id and track.real <= _LIKELY and track not in kept:
-                self._spare_ids.append(track.id)
-        self.tracks = kept
+            kept.sort(key=lambda t: (t in chosen, not t.silent_blocks, t.peak), reverse=True)
+            del kept[MAX_TRACKS:]
+        if len(kept) < len(self._tracks):
+            unlikely = {t.id for t in self._tracks if t.id and t.peak <= 0.5}
+            self._spare_ids += unlikely - {track.id for track in kept}
+        self._tracks = kept
 
-    def _new_id(self) -> int:
+    def _id(self, track: Track) -> int:
         """The id of a track that came to nothing is used again, which keeps ids few."""
-        if self._spare_ids:
+        if not track.id:
             self._spare_ids.sort()
-            return self._spare_ids.pop(0)
-        self._issued += 1
-        return self._issued
+            track.id = self._spare_ids.pop(0) if self._spare_ids else next(self._ids)
+        return track.id

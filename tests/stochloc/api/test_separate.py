@@ -246,7 +246,7 @@ def test_locates_the_talkers_itself_or_takes_them_from_locate():
     ("audio", "positions", "options", "cause"),
     [
         (noise(99), SPOTS[:1], {"method": "khan"}, "for one, use the method guided"),
-        (noise(99), [], {}, "between 1 and 8"),
+        (noise(99), [], {}, "between 1 and 16"),
         (noise(99), [(2, 2), (2, 2.002)], {}, "cannot tell talkers 1 and 2 apart"),
         (noise(99), [(2, 2), (7, 2)], {}, "talker 2 at .* is outside"),
         (noise(99), SPOTS, {"talkers": 3}, "3 talkers were asked for"),

@@ -14,9 +14,11 @@ import numpy as np
 import pytest
 
 from stochloc.api.listen import listen
-from stochloc.api.locate import locate
+from stochloc.api.locate import locate_blocks
+from stochloc.designs.base import Run
 from stochloc.designs.board import on_board
 from stochloc.files import uart
+from stochloc.files.audio import array_recording
 from stochloc.files.example import example_positions, voices
 from stochloc.golden.board.framing import Frame, crc, encode_frame
 from stochloc.golden.board.loading import KEY
@@ -68,7 +70,8 @@ def test_speech_at_60_db_gives_the_talkers_that_locate_gives():
     words = words_for(scene.audio, 60)
     blocks = [*listen(model_bytes(BOARD, Chip(DESIGN.machine, DESIGN.table), words))]
     samples = BOARD.samples(words).astype(np.int16)
-    located = locate(samples, rate, design="stream", settings=DESIGN.settings)
+    pipe = replace(array_recording(samples, rate, PAPER_ROOM), seconds=None)
+    located = locate_blocks(pipe, DESIGN, Run())
     assert [block.talkers for block in blocks] == [block.talkers for block in located]
     assert position_errors(truth, [(each.x, each.y) for each in blocks[0].talkers]).max() < 0.3
 

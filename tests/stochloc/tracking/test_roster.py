@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from stochloc.api.locate import Block
+from stochloc.api.locate import Block, people_in
 from stochloc.golden.errors import InputError
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.tracking import Talker
@@ -108,10 +108,12 @@ def test_a_second_and_a_half_of_speech_in_an_hour_makes_a_talker(scale):
     assert len(spots(others + seen(3, [3000, 3001], x=3, y=5, score=0.3 * scale))) == 2
 
 
-def test_a_ninth_talker_is_left_out():
-    nine = [each for k in range(9) for each in seen(k, range(20 * k, 21 * k + 5), x=0.6 * k, y=1)]
-    roster = Roster(PAPER_ROOM, nine)
-    assert (len(roster.participants()), [each.name for each in roster.left_out()]) == (8, ["id 0"])
+def test_a_seventeenth_talker_is_left_out_with_a_word(caplog):
+    seats = [seen(k, range(30 * k, 31 * k + 8), x=1 + k % 5, y=1 + k // 5) for k in range(17)]
+    roster = Roster(PAPER_ROOM, [each for seat in seats for each in seat])
+    assert len(people_in(roster, None)) == 16
+    assert [each.name for each in roster.left_out()] == ["id 0"]
+    assert caplog.messages == ["there seem to be 17 people; only 16 are kept"]
 
 
 def test_a_talker_who_moves_has_a_path():
