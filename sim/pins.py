@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
-from cocotb.simtime import get_sim_time
+from cocotb.simtime import convert, get_sim_time
 from cocotb.triggers import FallingEdge, RisingEdge, Timer
 
 from stochloc.eda.errors import CheckFailed
@@ -12,8 +13,13 @@ from stochloc.eda.errors import CheckFailed
 PERIOD_NS = 10
 
 
+@cache
+def _period_steps() -> int:
+    return convert(PERIOD_NS, "ns", to="step")
+
+
 def cycle_now() -> int:
-    return round(get_sim_time("ns")) // PERIOD_NS
+    return int(get_sim_time()) // _period_steps()
 
 
 class Pins:

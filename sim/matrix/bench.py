@@ -107,8 +107,7 @@ class MatrixBench:
         machine, ended = self._machine, int(votes.cycles[self._frame])
         self._stalls, start = 0, self._pins.cycle
         for words in loads if machine.sharing else ():
-            await self._load(words)
-            await self._rest(machine.stream_bits)
+            await self._load(words, machine.stream_bits)
         for number, lines in enumerate(self._batches):
             if not machine.sharing:
                 await self._load(loads[number])
@@ -122,14 +121,17 @@ class MatrixBench:
         if taken != stated:
             self._differ(place, "the frame's length", taken, stated)
 
-    async def _load(self, words: list[int]) -> None:
+    async def _load(self, words: list[int], rest: int = 0) -> None:
+        """Offer each of `words`, and then `rest` for so many cycles."""
         pins = self._pins
         for word in words:
             while self._stalling():
                 self._offer_noise(valid=0)
                 await self._cycle("evidences__ready")
             pins["evidences__valid"], pins["evidences__payload"] = 1, word
-            await self._cycle("evidences__ready")
+            await (
+                self._rest(rest, "evidences__ready") if rest else self._cycle("evidences__ready")
+            )
 
     async def _streams(self, lines: range, streams: Ints, length: int) -> None:
         """One batch of `lines`, with its counters at each check."""
@@ -190,19 +192,20 @@ class MatrixBench:
         if pins.cycle == self._end:
             raise _Abandoned
 
-    async def _rest(self, cycles: int) -> None:
-        """Spend `cycles` in no phase."""
-        pins = self._pins
-        if self._job.stall or (self._end or np.inf) <= pins.cycle + cycles:
-            for _ in range(cycles):
-                await self._cycle(None)
+    async def _rest(self, cycles: int, after: str | None = None) -> None:
+        """Spend one cycle in the phase `after`, if one is given, and then `cycles` in none."""
+        pins, phases = self._pins, [after] * bool(after) + [None] * cycles
+        if self._job.stall or (self._end or np.inf) <= pins.cycle + len(phases):
+            for phase in phases:
+                await self._cycle(phase)
             return
-        self._expect_phase(None)
+        self._expect_phase(after)
         self._changes.clear()
-        await pins.skip(cycles)
-        for when, name in self._changes:
-            if early := cycle_now() - 1 - when:
-                self._differ(f"clock cycle {pins.cycle - early}", name, 1, 0)
+        await pins.skip(len(phases))
+        last = cycle_now() - 1
+        early = {(last - when, name) for when, name in self._changes if when != last}
+        for ago, name in sorted(early ^ ({(cycles, after)} if after else set()), reverse=True):
+            self._differ(f"clock cycle {pins.cycle - ago}", name, 1, 0)
 
     async def _follow(self, name: str, port: Any) -> None:
         while True:
