@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import math
-import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-
-import numpy as np
 
 from stochloc.golden.board.parameters import CLOCK_HZ, BoardParameters
 from stochloc.golden.errors import InputError, require_range
-from stochloc.golden.front.lines import candidates
 from stochloc.golden.room import Room
 from stochloc.golden.stream.geometry import Table
-from stochloc.golden.stream.packets import table_packet
 from stochloc.golden.stream.parameters import StreamParameters
-from stochloc.hdl.bus.registers import ADDRESS_BITS, IDENTITY, Register, register_map
+from stochloc.hdl.bus.registers import ADDRESS_BITS, Register, register_map
 from stochloc.hdl.generate import STREAM_TOP, board_shell, bus_shell
 from stochloc.hdl.stream.timing import least_clock_hz
 from stochloc.hdl.verilog import RESET
 
 from ..delivery import filled, keep_initial_values, rows
 from .datasheet import bit_range, spans
+from .driver import c_driver
 
 _FASTEST_MHZ = 200
 # As much as 6 °C changes the speed of sound.
@@ -40,26 +36,20 @@ class Wrapper:
     sheet: str = ""
 
 
-def bus_wrapper(room: Room, machine: StreamParameters, table: Table) -> Wrapper:
-    """The core as an AXI4-Lite peripheral, with its driver in C."""
+def bus_wrapper(
+    room: Room, machine: StreamParameters, table: Table, tracker: Mapping[str, float]
+) -> Wrapper:
+    """The core as an AXI4-Lite peripheral, with a driver in C that follows `tracker`'s rule."""
     shell, registers = bus_shell(machine), register_map(machine)
-    millimetres = np.rint(1000 * candidates(room)).astype(int)
     facts = _NAMES | {
         "shell": shell.top,
         "address_bits": ADDRESS_BITS,
-        "identity": f"0x{IDENTITY:08X}",
-        "microphones": machine.microphones,
-        "max_talkers": machine.max_talkers,
-        "half_score": round(machine.half_score),
         "register_rows": rows(_register_row(*each) for each in registers.items()),
-        "definitions": "\n".join(line for each in registers.items() for line in _defines(*each)),
-        "table": _c_list(map(str, table_packet(machine, table))),
-        "positions": _c_list(f"{{{x},{y},{z}}}" for x, y, z in millimetres),
     }
     return Wrapper(
         machine=machine,
         sources=shell.files,
-        headers={f"{STREAM_TOP}.h": filled(__package__, "driver.h", facts)},
+        headers={f"{STREAM_TOP}.h": c_driver(room, machine, table, shell.top, tracker)},
         sheet=filled(__package__, "bus.md", facts),
     )
 
@@ -135,19 +125,3 @@ def _register_row(name: str, register: Register) -> tuple[str, ...]:
     fields = ", ".join(f"`{f}` {bit_range(*bits)}" for f, *bits in spans(register.fields))
     offset, access = f"0x{register.offset:03X}", register.access.upper()
     return offset, f"`{name.upper()}{row}`", access, fields, register.meaning
-
-
-def _defines(name: str, register: Register) -> Iterator[str]:
-    macro = f"#define {STREAM_TOP.upper()}_{name.upper()}"
-    yield f"\n/* {register.meaning.replace('`', '')}. */"
-    if register.count:
-        yield f"{macro}(n) (0x{register.offset:03X}u + {register.offsets.step}u * (n))"
-    else:
-        yield f"{macro} 0x{register.offset:03X}u"
-    for part, lowest, width in spans(register.fields):
-        yield f"{macro}_{part.upper()}_SHIFT {lowest}"
-        yield f"{macro}_{part.upper()}_MASK 0x{(1 << width) - 1 << lowest:X}u"
-
-
-def _c_list(items: Iterable[str]) -> str:
-    return textwrap.fill(", ".join(items), 100, initial_indent="    ", subsequent_indent="    ")

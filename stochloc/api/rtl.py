@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -22,6 +23,7 @@ from stochloc.golden.errors import require_range
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.sim.delivery import add_prefix, require_prefix
 from stochloc.sim.stream.wrappers import bus_wrapper, pin_wrapper
+from stochloc.tracking.parameters import Parameters
 
 from .infer import make_problem
 from .locate import split_blocks
@@ -81,7 +83,7 @@ def writer(
         if wrapper is None or not isinstance(design, StreamDesign):
             design.write_rtl(folder, first(design))
         elif wrapper == "axi-lite":
-            bus = bus_wrapper(design.room, design.machine, design.table)
+            bus = bus_wrapper(design.room, design.machine, design.table, asdict(Parameters()))
             design.write_rtl(folder, first(design), bus)
         else:
             chip, board = on_board(design.name, design.room, design.settings, pdm=wrapper == "pdm")

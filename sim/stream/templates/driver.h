@@ -81,5 +81,5 @@ static const uint8_t @{top}_table[] = {
 static const int32_t @{top}_lines_mm[][3] = {
 @{positions}
 };
-
+@{talkers}
 #endif

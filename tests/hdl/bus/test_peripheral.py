@@ -1,7 +1,7 @@
 """The delivered peripheral under cocotbext-axi, driven from Python and by its own C driver."""
 
 import subprocess
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -18,6 +18,7 @@ from stochloc.sim.session import simulate
 from stochloc.sim.stream.cases import SMALL, random_table, stress_samples
 from stochloc.sim.stream.delivery import write_delivery
 from stochloc.sim.stream.wrappers import bus_wrapper
+from stochloc.tracking.parameters import Parameters
 from tests.hdl.bus.bench import BusBench
 
 ROOM = Room(size=(2, 5, 3), cell=1, microphones=((0, 0, 1), (1, 0, 1), (2, 0, 1)))
@@ -59,7 +60,7 @@ def block(kind, seed=0):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bus")
-    write_delivery(folder, ROOM, SMALL, TABLE, [block("loud")], bus_wrapper(ROOM, SMALL, TABLE))
+    write_delivery(folder, ROOM, SMALL, TABLE, [block("loud")], bus_wrapper(ROOM, SMALL, TABLE, asdict(Parameters())))
     add_prefix(folder, "my")
     return folder
 
