@@ -34,6 +34,10 @@ class Method(Protocol):
     def piece_seconds(self) -> float:
         """The most that it should be given at once."""
 
+    @property
+    def sorts_sources(self) -> bool:
+        """Whether a source costs the others nothing while silent, so that any may be tried."""
+
     def __call__(
         self, audio: Floats, rate: float, room: Room, positions: Floats, echo: Floats | None = None
     ) -> Separated:

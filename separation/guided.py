@@ -54,6 +54,7 @@ class Guided:
 
     reverberation: float | None = None
     piece_seconds: ClassVar[float] = 60.0
+    sorts_sources: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         if self.reverberation is not None:

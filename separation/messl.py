@@ -43,6 +43,7 @@ class Messl:
 
     form: str = "omega"
     piece_seconds: ClassVar[float] = 15.0
+    sorts_sources: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         require_known(self.form, FORMS, "form")

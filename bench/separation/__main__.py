@@ -19,6 +19,7 @@ from stochloc.api.separate import separate
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError
 
+from .intruders import Intruders
 from .office import Office
 from .peers import PEERS, Peer, pair, score
 from .scenes import (
@@ -209,15 +210,18 @@ def main() -> None:
     parser = bench_parser(__doc__)
     parser.add_argument("--repeats", type=int, default=4, help="mixtures in each cell")
     parser.add_argument("--tuning", action="store_true", help="use the tuning speakers and seeds")
-    parser.add_argument("--only", nargs="+", choices=short + long, default=short + long)
+    parser.add_argument("--seed", type=int, default=0, help="the first one, past any for tuning")
+    every = short + long + Intruders.PARTS
+    usual = [part for part in every if part != "words"]
+    parser.add_argument("--only", nargs="+", choices=every, default=usual)
     args = parser.parse_args()
     clips, seed = speech_clips(args.speech, RATE, tuning=args.tuning), TUNING_SEED * args.tuning
     rooms = args.data / "rooms" if args.data and (args.data / "rooms").is_dir() else None
     if not rooms:
         print("The measured rooms are skipped: they need --data.")
-    for kind, parts in ((Bench, short), (Office, long)):
+    for kind, parts in ((Bench, short), (Office, long), (Intruders, Intruders.PARTS)):
         if chosen := [part for part in parts if part in args.only]:
-            bench = kind(clips, args.repeats, seed, rooms)
+            bench = kind(clips, args.repeats, seed + args.seed, rooms)
             for part in chosen:
                 getattr(bench, part)()
 

@@ -48,7 +48,7 @@ def seats(room: Room, count: int, rng: np.random.Generator) -> Stage:
     """Talkers 1.3 m from the array and roughly evenly around it, with an RT60 of 0.4 s."""
     turns = (np.arange(count) + rng.uniform(-0.2, 0.2, count) + rng.random()) / count
     positions = _around(room.centre[:2], 1.3, turns, 1.2)
-    return Stage(room, positions, [_responses(room, at, 0.4) for at in positions])
+    return Stage(room, positions, [responses_at(room, at, 0.4) for at in positions])
 
 
 def meeting(stage: Stage, clips: Sequence[Floats], seed: int, seconds: float = 60) -> Meeting:
@@ -60,23 +60,23 @@ def meeting(stage: Stage, clips: Sequence[Floats], seed: int, seconds: float = 6
         end = start + rng.uniform(1.5, 5.5)
         turns[talker].append(Turn(start, end))
         start, talker = end + rng.uniform(-1, 0.5), (talker + int(rng.integers(1, count))) % count
-    dry = _voices(clips, count, seconds, rng)
+    dry = readers(clips, count, seconds, rng)
     dry *= within(turns, dry.shape[1])
-    images = [_heard(*each) for each in zip(dry, stage.responses, strict=True)]
-    return _recorded(stage, dry, images, turns, rng)
+    images = [heard(*each) for each in zip(dry, stage.responses, strict=True)]
+    return recorded(stage, dry, images, turns, rng)
 
 
 def beside_a_fan(room: Room, clips: Sequence[Floats], seed: int, decibels: float) -> Meeting:
     """One talker for 15 s, and a steady rumble that arrives `decibels` above it."""
     rng = np.random.default_rng(seed)
     both = seats(room, 3, rng) if room != PAPER_ROOM else _standing(room, rng)
-    dry = _voices(clips, 1, 15, rng)
+    dry = readers(clips, 1, 15, rng)
     rumble = signal.sosfilt(
         signal.butter(2, 1500, fs=RATE, output="sos"), rng.normal(size=dry.size)
     )
-    fan = _heard(rumble / rumble.std() * 10 ** (decibels / 20), both.responses[1])
+    fan = heard(rumble / rumble.std() * 10 ** (decibels / 20), both.responses[1])
     stage = Stage(room, both.positions[:1], both.responses[:1])
-    return _recorded(stage, dry, [_heard(dry[0], both.responses[0]), fan], [[Turn(0, 15)]], rng)
+    return recorded(stage, dry, [heard(dry[0], both.responses[0]), fan], [[Turn(0, 15)]], rng)
 
 
 def walk(room: Room, clips: Sequence[Floats], seed: int, seconds: float = 10) -> Meeting:
@@ -93,19 +93,19 @@ def walk(room: Room, clips: Sequence[Floats], seed: int, seconds: float = 10) ->
         gaps = (room.azimuths(points[:, :2]) - room.azimuths(still[:2]) + 180) % 360 - 180
         if inside and np.abs(gaps).min() > 25 and room.distances(points).min() > 1:
             break
-    dry, times = _voices(clips, 2, seconds, rng), np.linspace(0, seconds, len(points))
+    dry, times = readers(clips, 2, seconds, rng), np.linspace(0, seconds, len(points))
     walking, early = np.zeros((2, dry.shape[1], len(room.microphones)))
     for time, point in zip(times, points, strict=True):
         share = np.maximum(1 - np.abs(np.arange(dry.shape[1]) / RATE - time) / times[1], 0)
-        first, taps = int(np.argmax(share > 0)), _responses(room, point, 0.3)
-        for heard, length in ((walking, None), (early, FORGIVEN_TAPS)):
+        first, taps = int(np.argmax(share > 0)), responses_at(room, point, 0.3)
+        for total, length in ((walking, None), (early, FORGIVEN_TAPS)):
             sound = signal.fftconvolve((dry[0] * share)[share > 0, None], taps[:length], axes=0)
-            heard[first : first + len(sound)] += sound[: len(heard) - first]
+            total[first : first + len(sound)] += sound[: len(total) - first]
     dry[0] = early[:, 0]
-    responses = [_responses(room, at, 0.3) for at in (points[len(points) // 2], still)]
+    responses = [responses_at(room, at, 0.3) for at in (points[len(points) // 2], still)]
     stage = Stage(room, np.stack([np.median(points, axis=0), still]), responses)
-    images = [walking / walking.std(), _heard(dry[1], responses[1])]
-    scene = _recorded(stage, dry, images, [[Turn(0, seconds)]] * 2, rng)
+    images = [walking / walking.std(), heard(dry[1], responses[1])]
+    scene = recorded(stage, dry, images, [[Turn(0, seconds)]] * 2, rng)
     return replace(scene, path=np.column_stack([times, points]))
 
 
@@ -125,15 +125,15 @@ def _anywhere(room: Room, count: int, rng: np.random.Generator) -> Floats:
 
 def _standing(room: Room, rng: np.random.Generator) -> Stage:
     positions = _anywhere(room, 2, rng)
-    return Stage(room, positions, [_responses(room, at, 0.4) for at in positions])
+    return Stage(room, positions, [responses_at(room, at, 0.4) for at in positions])
 
 
-def _responses(room: Room, position: Floats, rt60: float) -> Floats:
+def responses_at(room: Room, position: Floats, rt60: float) -> Floats:
     absorption, order = pra.inverse_sabine(rt60, room.size)
     return image_method(room, position, absorption, min(order, _MOST_REFLECTIONS))
 
 
-def _voices(
+def readers(
     clips: Sequence[Floats], count: int, seconds: float, rng: np.random.Generator
 ) -> Floats:
     """Different readers at unit power, each looped from anywhere in its clip."""
@@ -142,13 +142,13 @@ def _voices(
     return np.stack([np.resize(clip, round(seconds * RATE)) for clip in rolled])
 
 
-def _heard(sound: Floats, responses: Floats) -> Floats:
+def heard(sound: Floats, responses: Floats) -> Floats:
     """`sound` at the microphones, at its own level wherever it stands."""
     image = signal.oaconvolve(sound[:, None], responses, axes=0)[: len(sound)]
     return np.asarray(image * (sound.std() / (image.std() or 1)))
 
 
-def _recorded(
+def recorded(
     stage: Stage,
     dry: Floats,
     images: Sequence[Floats],

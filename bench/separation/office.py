@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 
 from bench.common import print_table
 from stochloc.api.locate import locate
-from stochloc.api.separate import separate
+from stochloc.api.separate import Separation, separate
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.separation.spectra import runs
@@ -96,7 +96,7 @@ def whole_command(scene: Mixture, rate: int, loops: int) -> tuple[float, float]:
 
 
 class Office:
-    PARTS = ("meetings", "fan", "walker", "command", "hour")
+    PARTS = ("meetings", "fan", "walker", "command", "hour", "words")
 
     def __init__(
         self, clips: Sequence[Floats], repeats: int, seed: int, rooms: Path | None
@@ -138,6 +138,23 @@ class Office:
                 rows.append(self._meeting_row(f"`guided` in {name}", scenes, located=False))
         print_table("Meetings", ["What", "SDR", "DER (%)", "Idle (dB)", "Cut (%)"], rows)
 
+    def words(self) -> None:
+        from .words import Recogniser
+
+        recogniser = Recogniser(self.tables)
+        methods: dict[str, Callable[[Meeting], Floats]] = {
+            "Microphone 1": lambda scene: scene.audio.T[[0] * len(scene.dry)],
+            "The peer, told the true turns": guided_source_separation,
+            "`guided`, its own positions": lambda s: _matched(
+                s, separate(s.audio, RATE, room=TABLE)
+            ),
+        }
+        rows = (
+            (name, f"{recogniser.errors([*map(method, self.tables)]):.1f}")
+            for name, method in methods.items()
+        )
+        print_table(f"Word errors in {recogniser.words} words", ["What", "Errors (%)"], rows)
+
     def _meeting_row(
         self, name: str, scenes: Sequence[Meeting], *, located: bool
     ) -> tuple[str, ...]:
@@ -145,8 +162,7 @@ class Office:
         for scene in scenes:
             room, true = scene.stage.room, scene.stage.positions
             result = separate(scene.audio, RATE, None if located else true, room=room)
-            found = np.array([place.point(room) for place in result.places])
-            voices = result.voices[np.linalg.norm(true[:, None] - found, axis=2).argmin(axis=1)]
+            voices = _matched(scene, result)
             scores.append(score(scene, voices))
             errors.append(diarization_error(scene, result.turns))
             quiet.append(idle_and_cut(scene, voices))
@@ -229,6 +245,13 @@ def _timed(name: str, scene: Mixture, rate: int, loops: int = 1) -> Row:
     seconds, megabytes = whole_command(scene, rate, loops)
     length = loops * len(scene.audio) / RATE
     return name, f"{seconds:.1f}", f"{length / seconds:.0f}", f"{megabytes:.0f}"
+
+
+def _matched(scene: Meeting, result: Separation) -> Floats:
+    """For each true talker, the voice that was found nearest to it."""
+    found = np.array([place.point(scene.stage.room) for place in result.places])
+    gaps = np.linalg.norm(scene.stage.positions[:, None] - found, axis=2)
+    return np.asarray(result.voices[gaps.argmin(axis=1)])
 
 
 def _located_turns(scene: Meeting) -> list[tuple[Turn, ...]]:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stochloc.eda.progress import log
-from stochloc.files.face_model import face_model
+from stochloc.files.models import FACE
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.files.video import MAX_CAMERAS, Footage, in_step
 from stochloc.golden.errors import InputError, require_known, require_range
@@ -26,7 +26,7 @@ from stochloc.vision.skin import detect_skin
 from stochloc.vision.tracks import Track, Tracks
 
 DETECTORS: dict[str, Callable[[], Detector]] = {
-    "face": lambda: BlazeFace(face_model()),
+    "face": lambda: BlazeFace(FACE.read()),
     "paper": lambda: detect_skin,
 }
 _MIN_BASELINE = 0.01

@@ -17,6 +17,7 @@ from stochloc.designs.base import Design, Run
 from stochloc.diagnosis.drift import Drift
 from stochloc.diagnosis.monitor import Monitor, Repair
 from stochloc.diagnosis.sounds import Tones, is_steady
+from stochloc.diagnosis.voicing import Voicing
 from stochloc.diagnosis.wiring import keeping
 from stochloc.eda.progress import log
 from stochloc.files.audio import Recording, array_recording, regroup, tap
@@ -98,10 +99,12 @@ def locate_blocks(
     *,
     trust_wiring: bool = False,
     working: Callable[[Block], None] | None = None,
+    speech: bool = True,
 ) -> Iterator[Block]:
     """Yield each block of a pipe as soon as it has been heard, and those of a file at its end.
 
-    `working` gets each block as first judged, and then its `arrays` are let go.
+    `working` gets each block as first judged, and then its `arrays` are let go. Unless
+    `speech`, nobody asks whether a source is a voice.
 
     Unless `trust_wiring`, a fault is mended or its microphones are left out, or else its blocks
     are withheld. If that leaves no talker located, `InputError` is raised at the end.
@@ -111,10 +114,14 @@ def locate_blocks(
         require_range("the number of talkers", run.talkers, 1, MAX_TALKERS)
     run = replace(run, whole=run.whole or bool(recording.seconds))
     history = History(design.room) if run.whole else None
-    blocks = _reported(_located(recording, design, run, trust_wiring, history), recording)
+    voicing = Voicing(design.room, design.sample_rate)
+    located = _located(recording, design, run, trust_wiring, history, voicing if speech else None)
+    blocks = _reported(located, recording)
     if working:
         blocks = _shown(blocks, working)
-    return _revised(blocks, history, design.room, run.talkers) if history else blocks
+    if history:
+        blocks = _revised(blocks, history, design.room, run.talkers)
+    return (replace(block, talkers=voicing.judged(block.talkers)) for block in blocks)
 
 
 def _shown(blocks: Iterable[Block], working: Callable[[Block], None]) -> Iterator[Block]:
@@ -132,7 +139,12 @@ def _revised(
 
 
 def _located(
-    recording: Recording, design: Design, run: Run, trust_wiring: bool, history: History | None
+    recording: Recording,
+    design: Design,
+    run: Run,
+    trust_wiring: bool,
+    history: History | None,
+    voicing: Voicing | None,
 ) -> Iterator[Block]:
     block_seconds = design.block_samples / design.sample_rate
     everyone = tuple(range(len(design.room.microphones)))
@@ -156,8 +168,8 @@ def _located(
 
     def mended(blocks: Iterable[tuple[Floats, float, Repair]]) -> Iterator[Floats]:
         for block, seconds, repair in blocks:
-            pending.append((seconds, repair, block[:, repair.kept[:1]]))
-            yield repair.apply(block)
+            pending.append((seconds, repair, sound := repair.apply(block)))
+            yield sound
 
     @lru_cache(maxsize=4)
     def sized_for(kept: tuple[int, ...]) -> Design:
@@ -173,11 +185,14 @@ def _located(
         used = {"microphones": np.isin(everyone, kept)} if run.detail else {}
         for result in results:
             start, (seconds, repair, sound) = next(numbers) * block_seconds, pending.popleft()
-            talkers = _track(tracker, tones, result, sound, repair)
+            talkers = _track(tracker, tones, result, sound[:, :1], repair)
+            talkers = as_known(talkers, design.room) if kept else ()
+            if voicing and talkers:
+                voicing.hear(sound, sized_for(kept).room, talkers)
             yield Block(
                 start=start,
                 end=start + seconds,
-                talkers=as_known(talkers, design.room) if kept else (),
+                talkers=talkers,
                 faults=repair.faults,
                 withheld=not kept,
                 cycles=result.cycles,

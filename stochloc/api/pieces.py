@@ -69,11 +69,11 @@ class Separator:
                 voices[:, :overlap] = held + fade_in * (voices[:, :overlap] - held)
             held = voices[:, -overlap:].copy()
             yield voices[:, :-overlap].T
-        self._faults.report()
-        for each in self.participants():
-            if not each.turns:
-                log.warning("%s, %s, is never heard to speak", each.name, each.place.describe())
         yield held.T
+
+    def report(self) -> None:
+        """Name the microphones that failed, or refuse a recording of which they left nothing."""
+        self._faults.report()
 
     def participants(self) -> list[Participant]:
         """The talkers, with their turns in the `voices` so far."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,24 +12,21 @@ from numpy.typing import ArrayLike
 
 from stochloc.eda.progress import log
 from stochloc.files.audio import Recording, array_recording
-from stochloc.files.positions import sightings_in
 from stochloc.files.room_file import RoomLike, as_room
+from stochloc.files.voices import Spool
 from stochloc.golden.arrays import Floats
-from stochloc.golden.errors import InputError
 from stochloc.golden.room import PAPER_ROOM, Room
 from stochloc.separation import DEFAULT_METHOD, Method, make_method
 from stochloc.tracking.roster import Roster
-from stochloc.tracking.settling import Place, Sighting
+from stochloc.tracking.settling import Place
 from stochloc.tracking.turns import Turn
 
-from .pieces import Separator
+from .candidates import roster_places, sightings, typed_places
+from .sorting import sort_out
 
 if TYPE_CHECKING:
     from .heads import HeadFrame
     from .locate import Block
-
-_HIGHEST_PEAK = 0.999
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +35,18 @@ class Separation:
 
     `turns[k]` holds the start and end of each of its turns, in seconds. `gain` is under 1 if all
     the voices were turned down to keep them from clipping.
+
+    `others` is the speech that fits none of them, if there is any, and `other_turns` its times.
+    `sounds` are the places of what was heard and is no voice.
     """
 
     voices: Floats = field(repr=False)
     places: tuple[Place, ...]
     turns: tuple[tuple[Turn, ...], ...] = field(repr=False)
     gain: float
+    others: Floats | None = field(repr=False)
+    other_turns: tuple[Turn, ...] = field(repr=False)
+    sounds: tuple[Place, ...]
 
 
 def separate(
@@ -75,16 +79,30 @@ def separate(
 
     given: Any = positions
     if given is None:
-        places = locate_places(read, room, talkers)
+        places = None
     elif len(given) and hasattr(given[0], "talkers"):
-        places = roster_places(Roster(room, _sightings(given)), talkers)
+        places = roster_places(Roster(room, sightings(given)), talkers)
     else:
-        places = typed_places(given, room, talkers)
-    separator = Separator(read(), room, places, chosen)
-    voices = np.concatenate([chunk.T for chunk in separator.voices()], axis=1)
-    turns = tuple(each.turns for each in separator.participants())
-    gain = safe_gain(float(np.abs(voices).max()))
-    return Separation(voices=voices * gain, places=tuple(places), turns=turns, gain=gain)
+        places, talkers = typed_places(given, room, talkers), len(given)
+    result = sort_out(
+        read,
+        room,
+        chosen,
+        lambda columns: Spool(BytesIO(), columns),
+        places=places,
+        talkers=talkers,
+    )
+    gain, count = result.gain(), len(result.talkers)
+    voices = gain * np.concatenate([chunk.T for chunk in result.voices()], axis=1)
+    return Separation(
+        voices=voices[:count],
+        places=tuple(each.place for each in result.talkers),
+        turns=tuple(each.turns for each in result.talkers),
+        gain=gain,
+        others=voices[count] if result.strangers else None,
+        other_turns=result.other_turns,
+        sounds=tuple(each.place for each in result.sounds),
+    )
 
 
 def choose_method(name: str, room: Room, **options: object) -> Method:
@@ -96,63 +114,3 @@ def choose_method(name: str, room: Room, **options: object) -> Method:
             "khan uses the room's rt60; the room gives none, so %g s is taken", ASSUMED_RT60
         )
     return method
-
-
-def typed_places(
-    positions: Sequence[ArrayLike | Place], room: Room, talkers: int | None
-) -> list[Place]:
-    if talkers not in (None, len(positions)):
-        raise InputError(f"{talkers} talkers were asked for, but {len(positions)} positions given")
-    return [
-        position if isinstance(position, Place) else Place.at(position, room, number)
-        for number, position in enumerate(positions, 1)
-    ]
-
-
-def locate_places(read: Callable[[], Recording], room: Room, talkers: int | None) -> list[Place]:
-    """Where the talkers are in the recording that `read` starts; with None they are counted."""
-    from stochloc.designs import SOFTWARE, make_design
-    from stochloc.designs.base import Run
-
-    from .locate import locate_blocks
-
-    def sound() -> Recording:
-        return read().to_locate()
-
-    def heard(asked: int | None) -> Roster:
-        design, run = make_design(SOFTWARE, room), Run(talkers=asked, whole=True)
-        return Roster(room, _sightings(locate_blocks(sound(), design, run)))
-
-    log.info("locating the talkers")
-    roster = heard(None)
-    if talkers is None and not roster.participants():
-        raise InputError(f"no talker was found in {read().name}; say how many there are, or where")
-    # People take turns, so asking every block for all of them breeds guesses. It is a last resort.
-    if len(roster.participants()) < (talkers or 0):
-        roster = heard(talkers)
-    return roster_places(roster, talkers)
-
-
-def roster_places(roster: Roster, talkers: int | None) -> list[Place]:
-    """The places of `roster`'s talkers. Ids that get no voice of their own are warned of."""
-    places, others = [each.place for each in roster.participants(talkers)], roster.left_out(talkers)
-    if len(places) < (talkers or 0):
-        raise InputError(f"{talkers} talkers were asked for, but {len(places)} found")
-    if others:
-        named = [f"{o.name} ({o.seconds:.1f} s {o.place.describe()})" for o in others[:_MOST_NAMED]]
-        rest = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
-        log.warning("not taken for a talker: %s%s", ", ".join(named), rest)
-    return places
-
-
-def _sightings(frames: Iterable[Block | HeadFrame]) -> Iterator[Sighting]:
-    for number, frame in enumerate(frames):
-        talkers = [talker.as_json() for talker in frame.talkers]
-        yield from sightings_in(
-            {"start": frame.start, "end": frame.end, "talkers": talkers}, number
-        )
-
-
-def safe_gain(peak: float) -> float:
-    """The gain, shared by the voices, that keeps the highest `peak` among them from clipping."""
-    return _HIGHEST_PEAK / max(peak, _HIGHEST_PEAK)

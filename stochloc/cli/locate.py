@@ -166,6 +166,9 @@ def _locate(
     people = people_in(roster, args.talkers)
     if not args.json and end > 2 * BLOCK_SECONDS:
         show(_summary(people, end))
+    if not args.json and (sounds := roster.sounds(args.talkers)):
+        heard = (f"{each.seconds:.1f} s {each.place.describe()}" for each in sounds)
+        show(f"Also heard, and no voice: {', '.join(heard)}")
     if not args.json and cycles:
         show(f"PASS: the RTL equals the model on all {cycles:,} cycles checked ({args.on})")
     return people, stopped

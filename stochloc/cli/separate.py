@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from .recordings import add_recording, source_from
 from .terminal import show
 
 if TYPE_CHECKING:
+    from stochloc.api.sorting import Source
     from stochloc.files.audio import Recording
     from stochloc.files.voices import Spool
     from stochloc.golden.room import Room
@@ -62,11 +63,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from stochloc.api.pieces import Separator
-    from stochloc.api.separate import choose_method, locate_places, safe_gain
+    from stochloc.api.separate import choose_method
+    from stochloc.api.sorting import sort_out
     from stochloc.files.output import refuse_overwrite, refuse_sharing, staged_file, staged_folder
     from stochloc.files.rttm import file_id, rttm
-    from stochloc.files.voices import spooled, stale_voices, voice_name, write_voices
+    from stochloc.files.voices import OTHERS, spooled, stale_voices, voice_name, write_voices
 
     source = source_from(args)
     if "-" in source.paths and str(args.positions) == "-":
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     options = {name: getattr(args, name) for name in ("reverberation", "form", "covariance")}
     method = choose_method(args.method, room, **options)
     inputs = [*source.files, *room_files(args), *filter(None, [args.positions])]
-    id, stopped = file_id(source.name, args.rttm_id), False
+    id = file_id(source.name, args.rttm_id)
     refuse_sharing([args.plot, args.output / _INDEX])
     with ExitStack() as stack:
         recording = stack.enter_context(source.open(room, cancel=False))
@@ -86,47 +87,48 @@ def run(args: argparse.Namespace) -> None:
             plot = VoicePlot(stack.enter_context(staged_file(args.plot, inputs)), recording.rate)
         folder = stack.enter_context(staged_folder(args.output, inputs))
         places = _given_places(args, room)
-        if not recording.seconds:
-            columns = len(room.microphones) + recording.playback
-            recording, stopped = _kept(recording, stack.enter_context(spooled(folder, columns)))
-        recording = recording.cancelled()
-        if not places:
-            copy = stack.enter_context(spooled(folder, len(room.microphones) + recording.playback))
-            read = partial(copy.replay, _kept(recording, copy)[0])
-            places, recording = locate_places(read, room, args.talkers), read()
-        names = [voice_name(number) for number in range(1, len(places) + 1)]
-        refuse_overwrite((args.output / name for name in (*names, _INDEX, _TURNS)), inputs)
-        if plot:
-            recording = replace(recording, chunks=map(plot.add_mixture, recording.chunks))
-        voices = stack.enter_context(spooled(folder, len(places)))
-        separator = Separator(recording, room, places, method)
-        for chunk in separator.voices():
-            voices.add(chunk)
+        talkers = len(args.at) if args.at else args.talkers
+        # Of the voices, so many are known to be written. The rest are checked as they are.
+        known = map(voice_name, range(1, 1 + (talkers or 1)))
+        refuse_overwrite((args.output / name for name in (*known, _INDEX, _TURNS)), inputs)
 
-        gain, rate = safe_gain(voices.peak), round(recording.rate)
-        write_voices(folder, (chunk * gain for chunk in voices), len(places), rate, voices.samples)
+        def spool(columns: int) -> Spool:
+            return stack.enter_context(spooled(folder, columns))
+
+        read, stopped = _kept(recording, lambda more: spool(len(room.microphones) + more))
+        result = sort_out(read, room, method, spool, places=places, talkers=talkers)
+        names = [voice_name(number) for number in range(1, len(result.talkers) + 1)]
+        files = names + [OTHERS] * bool(result.strangers)
+        gain, rate, samples = result.gain(), round(recording.rate), result.spool.samples
+        voices = (gain * chunk for chunk in result.voices())
+        write_voices([folder / name for name in files], voices, rate, samples)
         index = {
             "file": source.name,
             "method": args.method,
             "gain": gain,
             "start": 0.0,
-            "end": voices.samples / rate,
-            "talkers": list(map(_entry, places, names)),
+            "end": samples / rate,
+            "talkers": [
+                {"audio": name} | _entry(s) for name, s in zip(names, result.talkers, strict=True)
+            ],
+            "others": [{"audio": OTHERS} | _entry(each, timed=True) for each in result.strangers],
+            "sounds": [_entry(each, timed=True) for each in result.sounds],
         }
         (folder / _INDEX).write_text(json.dumps(index) + "\n")
-        (folder / _TURNS).write_text(rttm(source.name, separator.participants(), id=id), "utf-8")
+        (folder / _TURNS).write_text(rttm(source.name, result.participants, id=id), "utf-8")
+        wheres = [each.place.describe() for each in result.talkers]
         if plot:
-            plot.save(voices, [place.describe() for place in places])
-    for name, place in zip(names, places, strict=True):
-        show(f"{args.output / name}  {place.describe()}")
-    for stale in stale_voices(args.output, len(places)):
+            plot.save(read().chunks, (chunk[:, : len(names)] for chunk in result.voices()), wheres)
+    for name, where in zip(files, [*wheres, "speech that fits no talker"], strict=False):
+        show(f"{args.output / name}  {where}")
+    for stale in stale_voices(args.output, files):
         log.warning("%s is from an earlier run, which had more talkers", stale)
     if stopped:
         raise KeyboardInterrupt
 
 
 def _given_places(args: argparse.Namespace, room: Room) -> list[Place] | None:
-    from stochloc.api.separate import roster_places, typed_places
+    from stochloc.api.candidates import roster_places, typed_places
     from stochloc.files.positions import read_sightings
     from stochloc.tracking.roster import Roster
 
@@ -138,22 +140,34 @@ def _given_places(args: argparse.Namespace, room: Room) -> list[Place] | None:
     return None
 
 
-def _kept(recording: Recording, copy: Spool) -> tuple[Recording, bool]:
-    """`recording` once it is all in `copy`, and whether Ctrl-C ended it.
+def _kept(
+    recording: Recording, spool: Callable[[int], Spool]
+) -> tuple[Callable[[], Recording], bool]:
+    """A way to read `recording` again and again, `cancelled`; and whether Ctrl-C ended it.
 
-    That is how a live recording ends, so what was heard until then counts.
+    That is how a live recording ends, so what was heard until then counts. `spool` gives room for
+    the microphones and so many more columns.
     """
-    try:
-        for chunk in recording.chunks:
-            copy.add(chunk)
-    except KeyboardInterrupt:
-        if recording.seconds or not copy.samples:
-            raise
-        log.warning("separating the %.1f s so far", copy.samples / recording.rate)
-        return copy.replay(recording), True
-    return copy.replay(recording), False
+    stopped = False
+    if not recording.seconds:
+        copy = spool(recording.playback)
+        try:
+            copy.extend(recording.chunks)
+        except KeyboardInterrupt:
+            if not copy.samples:
+                raise
+            log.warning("separating the %.1f s so far", copy.samples / recording.rate)
+            stopped = True
+        if not recording.playback:
+            return partial(copy.replay, recording), stopped
+        recording = copy.replay(recording)
+    recording = recording.cancelled()
+    (copy := spool(recording.playback)).extend(recording.chunks)
+    return partial(copy.replay, recording), stopped
 
 
-def _entry(place: Place, audio: str) -> dict[str, object]:
-    numbers = {key: getattr(place, key) for key in ("id", "x", "y", "z", "azimuth")}
-    return {"audio": audio} | {key: value and round(value, 3) for key, value in numbers.items()}
+def _entry(source: Source, *, timed: bool = False) -> dict[str, object]:
+    numbers = {key: getattr(source.place, key) for key in ("id", "x", "y", "z", "azimuth")}
+    numbers["speech"] = source.speech
+    turns = {"turns": [[round(at, 3) for at in turn] for turn in source.turns]} if timed else {}
+    return {key: value and round(value, 3) for key, value in numbers.items()} | turns

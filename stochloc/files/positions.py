@@ -18,7 +18,7 @@ from stochloc.tracking.settling import Sighting
 
 # Some ten hours of three heads at 30 frames a second.
 _MAX_BYTES = 1 << 29
-_NUMBERS = ("id", "x", "y", "z", "azimuth", "sigma", "score", "existence")
+_NUMBERS = ("id", "x", "y", "z", "azimuth", "sigma", "score", "existence", "speech")
 _CONTENT = re.compile(r"\S")
 _EXPECTED = "give the output of `locate --json` or `heads --json`"
 
@@ -49,7 +49,7 @@ def sightings_in(record: Mapping[str, Any], number: int) -> Iterator[Sighting]:
         start, end = number * BLOCK_SECONDS, (number + 1) * BLOCK_SECONDS
     for talker in map(_fields, record["talkers"]):
         numbers = (_number(talker, key, where) for key in _NUMBERS)
-        id, x, y, z, azimuth, sigma, score, existence = numbers
+        id, x, y, z, azimuth, sigma, score, existence, speech = numbers
         if id is None or not id.is_integer():
             raise InputError(f'{where}: each talker needs a whole number as its "id"')
         if (x is None) != (y is None) or (x is None and azimuth is None):
@@ -65,6 +65,7 @@ def sightings_in(record: Mapping[str, Any], number: int) -> Iterator[Sighting]:
             sigma=sigma,
             score=1.0 if score is None else score,
             existence=existence,
+            speech=speech,
             predicted=talker.get("predicted") is True,
         )
 

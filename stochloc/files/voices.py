@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,9 @@ from stochloc.tracking.turns import talker_name
 
 from .audio import Recording
 
+#: The file of the speech that fits no talker.
+OTHERS = "others.wav"
+
 _CHUNK_SAMPLES = 1 << 16
 # A WAV file counts its bytes in 32 bits.
 _MOST_WAV_SAMPLES = (1 << 30) - (1 << 10)
@@ -28,12 +31,15 @@ class Spool:
 
     def __init__(self, file: IO[bytes], channels: int) -> None:
         self._file, self.channels = file, channels
-        self.samples, self.peak = 0, 0.0
+        self.samples = 0
 
     def add(self, chunk: Floats) -> None:
         self._file.write(chunk.astype(np.float32).tobytes())
         self.samples += len(chunk)
-        self.peak = max(self.peak, float(np.abs(chunk).max(initial=0)))
+
+    def extend(self, chunks: Iterable[Floats]) -> None:
+        for chunk in chunks:
+            self.add(chunk)
 
     def __iter__(self) -> Iterator[Floats]:
         self._file.seek(0)
@@ -57,18 +63,15 @@ def voice_name(number: int) -> str:
     return f"{talker_name(number)}.wav"
 
 
-def stale_voices(folder: Path, talkers: int) -> list[Path]:
-    """The voices in `folder` that a run with this many `talkers` does not write."""
-    paths = (folder / voice_name(number) for number in range(talkers + 1, MAX_PEOPLE + 1))
-    return [path for path in paths if path.exists()]
+def stale_voices(folder: Path, written: Sequence[str]) -> list[Path]:
+    """The voices in `folder` that are not among those `written`."""
+    names = [*map(voice_name, range(1, MAX_PEOPLE + 1)), OTHERS]
+    return [folder / name for name in names if name not in written and (folder / name).exists()]
 
 
-def write_voices(
-    folder: Path, chunks: Iterable[Floats], talkers: int, rate: int, samples: int
-) -> None:
+def write_voices(paths: Sequence[Path], chunks: Iterable[Floats], rate: int, samples: int) -> None:
     """Write a file for each column of `chunks`, in floats, so that a quiet voice loses nothing."""
     kind = "WAV" if samples <= _MOST_WAV_SAMPLES else "RF64"
-    paths = (folder / voice_name(number) for number in range(1, talkers + 1))
     with ExitStack() as stack:
         files = [
             stack.enter_context(soundfile.SoundFile(path, "w", rate, 1, "FLOAT", format=kind))

@@ -20,31 +20,27 @@ _RANGE_DB = 70
 
 
 class VoicePlot:
-    """Keeps the start of a recording as it goes by, to draw it beside the voices."""
+    """Draws the start of a recording beside the voices."""
 
     def __init__(self, path: Path, rate: float) -> None:
         require_picture(path)
         self._path, self._rate, self._samples = path, rate, round(_SECONDS * rate)
-        self._mixture = np.zeros(0)
 
-    def add_mixture(self, chunk: Floats) -> Floats:
-        """Note microphone 1 of `chunk` (samples, microphones), and hand the chunk back."""
-        if wanted := self._samples - len(self._mixture):
-            self._mixture = np.append(self._mixture, chunk[:wanted, 0])
-        return chunk
-
-    def save(self, voices: Iterable[Floats], places: Sequence[str]) -> None:
-        """`voices` come in chunks of shape (samples, talkers).
+    def save(
+        self, heard: Iterable[Floats], voices: Iterable[Floats], places: Sequence[str]
+    ) -> None:
+        """What was `heard`, and the `voices`, come in chunks with a column for each.
 
         A voice's mask is its share of the power of all of them, which suits every method.
         """
         stft = Stft(0.032, self._rate)
         shown = stft.frequencies <= _TOP_HZ
-        signals = np.vstack([self._mixture, next(regroup(voices, self._samples)).T])
+        mixture, separated = (next(regroup(each, self._samples)).T for each in (heard, voices))
+        signals = np.vstack([mixture[0], separated])
         powers = power(stft(signals))[shown]
         levels = 10 * np.log10(powers / (powers.max() or 1) + 1e-20)
         masks = shares(powers[:, 1:])
-        extent = (0, len(self._mixture) / self._rate, 0, stft.frequencies[shown][-1] / 1000)
+        extent = (0, signals.shape[1] / self._rate, 0, stft.frequencies[shown][-1] / 1000)
 
         figure = Figure(figsize=(12, 2.6 * (1 + len(places))), layout="constrained")
         grid = figure.subplots(1 + len(places), 2, sharex=True, sharey=True)

@@ -58,7 +58,7 @@ class Participant:
 
 
 class Roster:
-    """Gathers the sightings of one recording, in 72 bytes each: under 1 MB an hour of `locate`."""
+    """Gathers the sightings of one recording, in 80 bytes each: under 1 MB an hour of `locate`."""
 
     def __init__(
         self, room: Room, sightings: Iterable[Sighting] = (), parameters: Parameters | None = None
@@ -79,6 +79,12 @@ class Roster:
         """The other ids, the likeliest first, each under the name "id N"."""
         return [self._participant(f"id {each.ids[0]}", each) for each in self._split(talkers)[1]]
 
+    def sounds(self, talkers: int | None = None) -> list[Participant]:
+        """The sources that are there, but are no voice, unless they are among so many `talkers`."""
+        (trails, sure), chosen = self._ranked(), {each.ids for each in self._split(talkers)[0]}
+        others = (each for each in trails[:sure] if not (_is_voice(each) or each.ids in chosen))
+        return [self._participant(f"id {each.ids[0]}", each) for each in others]
+
     def people(self, least: int = 0) -> list[tuple[int, ...]]:
         """The ids of each person, however many there are, the likeliest first."""
         trails, sure = self._ranked()
@@ -98,7 +104,8 @@ class Roster:
         if talkers is not None:
             require_range("the number of talkers", talkers, 1, MAX_PEOPLE)
         trails, sure = self._ranked()
-        count = talkers or min(sure, MAX_PEOPLE)
+        trails[:sure] = sorted(trails[:sure], key=_is_voice, reverse=True)
+        count = talkers or min(sum(map(_is_voice, trails[:sure])), MAX_PEOPLE)
         return trails[:count], trails[count:]
 
     def _ranked(self) -> tuple[list[Trail], int]:
@@ -120,6 +127,12 @@ class Roster:
             bar = min(odds / (1 + odds), _SUREST)
             sure = [len(t.rows) >= hits and bool(t.rows["existence"].max() > bar) for t in trails]
         return [trails[n] for n in np.argsort(np.logical_not(sure), kind="stable")], sum(sure)
+
+
+def _is_voice(trail: Trail) -> bool:
+    """By its last word on `speech`, which has heard the most, or else by most of them."""
+    said = trail.rows["speech"][~np.isnan(trail.rows["speech"])]
+    return not len(said) or bool(max(said[-1], np.median(said)) >= 0.5)
 
 
 def _turns(rows: Rows) -> tuple[Turn, ...]:

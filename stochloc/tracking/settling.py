@@ -18,10 +18,13 @@ from .talker import Talker
 ASSUMED_RANGE = 1.5
 
 #: A sighting as it is stored. `ranged` is 0 where `point` gives only a direction, and
-#: `existence` is NaN where none was given.
+#: `existence` and `speech` are NaN where none was given.
 ROW = np.dtype(
     [
-        *((name, float) for name in ("start", "end", "score", "sigma", "existence", "ranged")),
+        *(
+            (name, float)
+            for name in ("start", "end", "score", "sigma", "existence", "speech", "ranged")
+        ),
         ("point", float, 3),
     ]
 )
@@ -50,18 +53,19 @@ class Sighting:
     sigma: float | None = None
     score: float = 1.0
     existence: float | None = None
+    speech: float | None = None
     predicted: bool = False
 
     @classmethod
     def of(cls, talker: Talker, start: float, end: float) -> Sighting:
-        names = "id", "x", "y", "z", "azimuth", "sigma", "score", "existence"
+        names = "id", "x", "y", "z", "azimuth", "sigma", "score", "existence", "speech"
         return cls(start=start, end=end, **{name: getattr(talker, name) for name in names})
 
     def row(self, room: Room) -> tuple[float, ...]:
         """The numbers of a `ROW`."""
-        existence = math.nan if self.existence is None else self.existence
-        measures = self.score, self.sigma or 0, existence, self.x is not None
-        return self.start, self.end, *measures, *_point(self, room)
+        chances = (math.nan if each is None else each for each in (self.existence, self.speech))
+        measures = self.score, self.sigma or 0, *chances, self.x is not None
+        return self.start, self.end, *measures, *point_of(self, room)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +89,7 @@ class Place:
 
     def point(self, room: Room) -> Floats:
         """The usual position, shape (3,)."""
-        return np.array(_point(self, room))
+        return np.array(point_of(self, room))
 
     def points(self, room: Room, seconds: Floats) -> Floats:
         """The position at each of `seconds`, shape (times, 3)."""
@@ -142,7 +146,7 @@ def _around(times: Floats, centres: Floats, reach: float) -> Rows:
     return np.searchsorted(times, [centres - reach, centres + reach])
 
 
-def _point(talker: Sighting | Place, room: Room) -> tuple[float, float, float]:
+def point_of(talker: Sighting | Place | Talker, room: Room) -> tuple[float, float, float]:
     z = room.height if talker.z is None else talker.z
     if talker.x is not None and talker.y is not None:
         return talker.x, talker.y, z

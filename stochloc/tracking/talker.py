@@ -22,7 +22,8 @@ class Talker:
     About two times in three, the talker is within `sigma` metres and `azimuth_sigma` degrees.
     `x`, `y` and `sigma` are None where the array gives only the direction. `elevation`, in degrees
     above the array's centre, is None where the array cannot tell it. `existence` is the chance
-    that this id is a person, and no echo or accident.
+    that this id is a person, and no echo or accident. `speech` is the chance that it is a voice;
+    None where its sound has not been judged.
     """
 
     id: int
@@ -34,6 +35,7 @@ class Talker:
     azimuth: float
     azimuth_sigma: float
     existence: float | None = None
+    speech: float | None = None
     elevation: float | None = None
     mirror: Mirror | None = None
 
@@ -42,7 +44,7 @@ class Talker:
             return {
                 key: round(value, 3) if isinstance(value, float) else value
                 for key, value in vars(record).items()
-                if key not in ("elevation", "mirror") or value is not None
+                if key not in ("speech", "elevation", "mirror") or value is not None
             }
 
         return rounded(self) | ({"mirror": rounded(self.mirror)} if self.mirror else {})

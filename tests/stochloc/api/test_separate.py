@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from bench.separation.meetings import ring, walk
 from bench.separation.peers import score
 from bench.separation.scenes import mix, wall_stage
+from stochloc.api.candidates import roster_places, typed_places
 from stochloc.api.locate import locate
 from stochloc.api.pieces import Separator
-from stochloc.api.separate import roster_places, separate, typed_places
+from stochloc.api.separate import separate
 from stochloc.files.audio import Recording, array_recording
 from stochloc.golden.errors import InputError
 from stochloc.golden.room import PAPER_ROOM, Room
@@ -212,13 +213,12 @@ def test_a_place_where_nobody_speaks_gets_silence_and_a_word(caplog):
     assert "talker3, at (" in caplog.text
 
 
-def test_an_id_that_gets_no_voice_is_named(caplog):
+def test_a_stray_id_is_no_talker_unless_asked_for():
     seen = [(1, 2, 2, range(40)), (2, 4.5, 3, range(40, 80)), (3, 1, 5, [90])]
     sightings = [
         Sighting(id=id, start=n / 2, end=n / 2 + 0.5, x=x, y=y) for id, x, y, ns in seen for n in ns
     ]
     assert len(roster_places(Roster(PAPER_ROOM, sightings), None)) == 2
-    assert "not taken for a talker: id 3 (0.5 s at (1.00, 5.00, 1.40))" in caplog.text
     with pytest.raises(InputError, match="4 talkers were asked for, but 3 found"):
         roster_places(Roster(PAPER_ROOM, sightings), 4)
 

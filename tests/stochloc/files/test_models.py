@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from stochloc import ToolError
-from stochloc.files import face_model as module
+from stochloc.files.models import FACE
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +15,7 @@ def offline(tmp_path, monkeypatch):
 
 def test_a_failed_fetch_names_the_package():
     with pytest.raises(ToolError, match="could not fetch mediapipe"):
-        module.face_model()
+        FACE.read()
 
 
 def test_other_weights_are_refused(tmp_path):
@@ -25,6 +25,6 @@ def test_other_weights_are_refused(tmp_path):
             f"{info}/METADATA", "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21"
         )
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0")
-        wheel.writestr(module._MEMBER, "other weights")
+        wheel.writestr(FACE.member, "other weights")
     with pytest.raises(ToolError, match="not the one expected"):
-        module.face_model()
+        FACE.read()

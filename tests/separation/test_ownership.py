@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from stochloc.separation.ownership import Ownership
+from tests.mixing import RATE, clips
+
+MAN, WOMAN = (np.resize(clip, 4 * RATE) / clip.std() for clip in clips()[:2])
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        (WOMAN, [True, True]),
+        (0.3 * WOMAN, [True, True]),
+        (0.3 * np.roll(MAN, 800), [True, False]),
+        (0.3 * MAN + 0.3 * WOMAN, [True, False]),
+    ],
+    ids=["another", "a soft one", "an echo", "a piece"],
+)
+def test_who_is_a_source_of_their_own(second, expected):
+    ownership = Ownership(2, RATE)
+    for half in np.split(np.array([MAN, second]), 2, axis=1):
+        ownership.add(half)
+    assert ownership.independent(2).tolist() == expected

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import soxr
+
+from bench.separation.intruders import keystrokes
+from stochloc.diagnosis import speech
+from stochloc.separation.spectra import Stft, blur, power
+from tests.mixing import RATE, clips
+
+NOISE = np.random.default_rng(0).normal(size=4 * RATE)
+VOICE = np.resize(clips()[0], 4 * RATE) / clips()[0].std()
+KEYS = keystrokes(60, np.random.default_rng(0))
+
+
+def whispered(voice):
+    """Noise with the voice's formants, and none of its pitch."""
+    stft = Stft(0.008, RATE)
+    envelope = blur(blur(power(stft(np.diff(voice, prepend=0)[None])), 2, 1 / 3), 0, 0.25)
+    return stft.inverse(stft(NOISE[None]) * np.sqrt(envelope), len(voice))[0]
+
+
+def judged(sound, rate=RATE):
+    hearsay = speech.Hearsay()
+    for start in range(0, len(sound), rate):
+        hearsay.hear(sound[start : start + rate], rate)
+    return hearsay.speech
+
+
+VOICES = {
+    "faint": 1e-20 * VOICE,
+    "whisper": whispered(VOICE),
+    "child": soxr.resample(VOICE, 1.5, 1),
+    "one who mostly types": np.r_[KEYS, VOICE, KEYS],
+}
+SOUNDS = {"keys": KEYS, "hiss": NOISE, "alarm": np.sin(np.arange(4 * RATE) * 0.4)}
+
+
+@pytest.mark.parametrize("name", VOICES)
+def test_voices(name):
+    assert judged(VOICES[name]) > 0.7
+
+
+@pytest.mark.parametrize("name", SOUNDS)
+def test_sounds_that_are_no_voice(name):
+    assert judged(SOUNDS[name]) < 0.1
+
+
+@pytest.mark.parametrize("rate", [8000, 44_100])
+def test_any_rate(rate):
+    assert judged(soxr.resample(VOICE, RATE, rate), rate) > 0.9
+
+
+def test_with_no_detector_it_says_so_and_judges_nothing(monkeypatch, tmp_path, caplog):
+    monkeypatch.setenv("STOCHLOC_CACHE", str(tmp_path))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    monkeypatch.setattr(speech, "_detector", speech._detector.__wrapped__)
+    assert judged(KEYS[:RATE]) is None
+    assert "every sound is taken for a voice" in caplog.text
