@@ -60,7 +60,14 @@ def block(kind, seed=0):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bus")
-    write_delivery(folder, ROOM, SMALL, TABLE, [block("loud")], bus_wrapper(ROOM, SMALL, TABLE, asdict(Parameters())))
+    write_delivery(
+        folder,
+        ROOM,
+        SMALL,
+        TABLE,
+        [block("loud")],
+        bus_wrapper(ROOM, SMALL, TABLE, asdict(Parameters())),
+    )
     add_prefix(folder, "my")
     return folder
 
