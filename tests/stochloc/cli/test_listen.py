@@ -71,7 +71,7 @@ def test_speech_at_60_db_gives_the_talkers_that_locate_gives():
     blocks = [*listen(model_bytes(BOARD, Chip(DESIGN.machine, DESIGN.table), words))]
     samples = BOARD.samples(words).astype(np.int16)
     pipe = replace(array_recording(samples, rate, PAPER_ROOM), seconds=None)
-    located = locate_blocks(pipe, DESIGN, Run())
+    located = locate_blocks(pipe, DESIGN, Run(), speech=False)
     assert [block.talkers for block in blocks] == [block.talkers for block in located]
     assert position_errors(truth, [(each.x, each.y) for each in blocks[0].talkers]).max() < 0.3
 
