@@ -41,7 +41,9 @@ def test_the_output_feeds_separate(cli):
         cv2.imwrite(still, photograph(camera, [(-0.4, 0, 1.8), (0.4, 0, 1.6)]))
     Path("heads.jsonl").write_text(cli("heads", *STILLS, *CAMERAS, *PLACING, "--json")[1])
     soundfile.write("a.wav", np.random.default_rng(0).normal(0, 0.1, (8000, 4)), 8000)
-    assert cli("separate", "a.wav", "--positions", "heads.jsonl", "-o", "out")[0] == 0
+    command = "separate", "a.wav", "--positions", "heads.jsonl", "-o", "out"
+    assert "no talker was found" in cli(*command)[2]  # neither head speaks
+    assert cli(*command, "--talkers", 2)[0] == 0
     assert sorted(path.stem for path in Path("out").glob("*.wav")) == ["talker1", "talker2"]
 
 
