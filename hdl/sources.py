@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import xor
 
-from amaranth.hdl import Cat, Module, Signal, Value
+from amaranth.hdl import Cat, Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -46,18 +46,17 @@ class Lfsr(wiring.Component):
 
 
 class Sources(wiring.Component):
-    """`count` sources of one kind, with the controls of `Lfsr`. Matches `golden.sources`."""
+    """`count` sources of one kind, with the controls of `Lfsr`. Matches `golden.sources`.
 
-    def __init__(self, count: int, bits: int, seed: int, width: int) -> None:
+    A state has `width` bits, of which `numbers` shows the low `shown`.
+    """
+
+    def __init__(self, count: int, bits: int, seed: int, width: int, shown: int) -> None:
         self._bits, self._seeds = bits, seeds(seed, count, width)
-        states = data.ArrayLayout(width, count)
+        mixes, numbers = (data.ArrayLayout(each, count) for each in (width, shown))
         super().__init__(
-            {"restart": In(1), "advance": In(1), "mixes": In(states), "states": Out(states)}
+            {"restart": In(1), "advance": In(1), "mixes": In(mixes), "numbers": Out(numbers)}
         )
-
-    @property
-    def numbers(self) -> list[Value]:
-        return [state[: self._bits] for state in self.states]
 
 
 class LfsrSources(Sources):
@@ -71,7 +70,7 @@ class LfsrSources(Sources):
                 lfsr.restart.eq(self.restart),
                 lfsr.advance.eq(self.advance),
                 lfsr.mix.eq(self.mixes[index]),
-                self.states[index].eq(lfsr.state),
+                self.numbers[index].eq(lfsr.state),
             ]
         return m
 
@@ -81,7 +80,7 @@ class SobolSources(Sources):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        layout = self.states.shape()
+        layout = self.mixes.shape()
         point = Signal(layout, init=self._seeds)
         index = Signal(SOBOL_DEPTH)
         direction = Signal(layout)
@@ -90,7 +89,7 @@ class SobolSources(Sources):
         for depth in reversed(range(SOBOL_DEPTH - 1)):
             with m.If(~index[depth]):
                 m.d.comb += direction.eq(layout.const(directions[depth]))
-        m.d.comb += self.states.eq(point)
+        m.d.comb += self.numbers.eq(point)
         with m.If(self.restart):
             m.d.sync += [index.eq(0), point.eq(self.mixes.as_value() ^ point.as_value().init)]
         with m.Elif(self.advance):
@@ -101,5 +100,6 @@ class SobolSources(Sources):
 CIRCUITS: dict[str, type[Sources]] = {"lfsr": LfsrSources, "sobol": SobolSources}
 
 
-def make_sources(source: str, *, count: int, bits: int, seed: int) -> Sources:
-    return CIRCUITS[source](count, bits, seed, SOURCES[source].width(bits))
+def make_sources(source: str, *, count: int, bits: int, seed: int, shown: int = 0) -> Sources:
+    """By default they show `bits` bits: just those that are new in each cycle."""
+    return CIRCUITS[source](count, bits, seed, SOURCES[source].width(bits), shown or bits)

@@ -41,15 +41,17 @@ class RandomDraws(wiring.Component):
             m.d.comb += self.key.eq(seeder.state)
         if machine.is_log:
             return m
-        sources = make_sources(draws.source, count=draws.sources, bits=draws.bits, seed=draws.seed)
-        m.submodules.sources = sources
+        turns, masks = draws.rotations.tolist(), draws.masks.tolist()
+        shown = min(max(turns) + draws.bits, draws.width)
+        m.submodules.sources = sources = make_sources(
+            draws.source, count=draws.sources, bits=draws.bits, seed=draws.seed, shown=shown
+        )
         m.d.comb += [
             sources.restart.eq(self.rewind),
             sources.advance.eq(self.advance),
             sources.mixes.eq(Cat(seeder.state[bit] for bit in draws.mixes.ravel().tolist())),
         ]
-        turns, masks = draws.rotations.tolist(), draws.masks.tolist()
         for column, number in enumerate(self.numbers):
-            state = Value.cast(sources.states[column % draws.sources])
+            state = Value.cast(sources.numbers[column % draws.sources])
             m.d.comb += number.eq(state.rotate_right(turns[column])[: draws.bits] ^ masks[column])
         return m

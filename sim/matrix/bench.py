@@ -134,7 +134,7 @@ class MatrixBench:
             )
 
     async def _streams(self, lines: range, streams: Ints, length: int) -> None:
-        """One batch of `lines`, with its counters at each check."""
+        """One batch of `lines`, with its counters at each check, or with stalls on each cycle."""
         bits = stream_bits(streams, length).T.view(np.uint8)
         for cycle, word in enumerate(pack(bits, 1)):
             self._expect_phase("run")
@@ -142,6 +142,8 @@ class MatrixBench:
                 lane = (wrong & -wrong).bit_length() - 1
                 bit, place = word >> lane & 1, f"line {lines.start + lane}, cycle {cycle}"
                 self._differ(place, "the line's bit", 1 - bit, bit)
+            if self._job.stall and not self._machine.is_log:
+                self._expect_counts(lines, counted(self._machine, streams, cycle), cycle)
             await self._cycle("run")
             if cycle + 1 in self._checks:
                 self._expect_counts(lines, counted(self._machine, streams, cycle + 1), cycle + 1)

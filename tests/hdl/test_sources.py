@@ -26,7 +26,7 @@ def play(dut, output, cycles):
 @pytest.mark.parametrize("source", SOURCES)
 def test_each_circuit_matches_its_model(source):
     dut = make_sources(source, count=3, bits=5, seed=7)
-    *seen, restarted = [[each % 32 for each in states] for states in play(dut, dut.states, 1100)]
+    *seen, restarted = [list(each) for each in play(dut, dut.numbers, 1100)]
     assert seen == numbers(source, sources=3, bits=5, seed=7, cycles=1100).tolist()
     assert restarted == seen[0]
 
