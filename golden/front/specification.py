@@ -60,7 +60,7 @@ class Specification:
         A tick has the envelope that those before it leave, so the first has none: 0.
         """
         rule, sizes = self._front.rule, 1 + np.abs(_in_runs(bands, TICK)).sum(axis=-1)
-        e = np.zeros_like(sizes)
+        e: Floats = np.zeros_like(sizes)
         e[..., 1] = sizes[..., 0]
         for tick in range(1, e.shape[-1] - 1):
             rise = sizes[..., tick] - e[..., tick]
