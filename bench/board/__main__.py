@@ -17,6 +17,7 @@ from stochloc.api.synth import build_bitstream
 from stochloc.designs.board import on_board
 from stochloc.designs.stream import StreamDesign
 from stochloc.golden.arrays import Floats, Ints
+from stochloc.golden.board.model import blocks_of
 from stochloc.golden.board.parameters import FRAME_CLOCKS, BoardParameters
 from stochloc.golden.board.pdm import OVERLAP
 from stochloc.golden.board.sleep import Sleeper
@@ -25,7 +26,7 @@ from stochloc.golden.stream.chip import Chip
 from stochloc.golden.suites import SUITES, Scene, position_errors
 from stochloc.hdl.generate import board_verilog
 from stochloc.sim.board.inmp441 import words_for
-from stochloc.sim.board.running import blocks_of, check, play
+from stochloc.sim.board.running import check, play
 from stochloc.sim.board.t5838 import bits_for
 from stochloc.sim.build import build
 from stochloc.synth.board.gate_level import routed_verilog

@@ -8,6 +8,7 @@ import numpy as np
 
 from stochloc.eda.errors import CheckFailed
 from stochloc.golden.arrays import Ints
+from stochloc.golden.board.model import model_packets
 from stochloc.golden.board.parameters import FRAME_CLOCKS, BoardParameters
 from stochloc.golden.board.pdm import FEWEST_SCK_CYCLES, OVERLAP
 from stochloc.golden.board.sleep import ASLEEP, LINGER, SPAN
@@ -18,7 +19,6 @@ from stochloc.golden.stream.parameters import StreamParameters
 from stochloc.hdl.board.locator import Locator
 from stochloc.hdl.generate import generate, stream_verilog
 from stochloc.hdl.stream import timing
-from stochloc.sim.board.running import model_packets
 from stochloc.sim.board.t5838 import bits_for
 from stochloc.synth.estimate.hardware import Hardware
 from stochloc.synth.estimate.simulator import GateSimulator

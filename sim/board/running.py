@@ -1,7 +1,6 @@
 """Runs sound through the board's RTL, and checks its UART against the golden model.
 
-`sound` is what the microphones send, from the board's first sample on: I2S words, shape (samples,
-microphones), or PDM bits, shape (clocks, microphones).
+`sound` is as in `golden.board.model`.
 """
 
 from __future__ import annotations
@@ -13,39 +12,16 @@ import numpy as np
 from stochloc.eda.errors import CheckFailed
 from stochloc.eda.progress import log
 from stochloc.golden.arrays import Ints
-from stochloc.golden.board.framing import Frame, decode_frames, encode_frame
-from stochloc.golden.board.parameters import CLOCK_HZ, FRAME_CLOCKS, BoardParameters
-from stochloc.golden.board.pdm import OVERLAP, decimate
-from stochloc.golden.board.sleep import ASLEEP, Sleeper
+from stochloc.golden.board.framing import decode_frames
+from stochloc.golden.board.model import blocks_of, from_reset, model_bytes
+from stochloc.golden.board.parameters import CLOCK_HZ, BoardParameters
 from stochloc.golden.stream.chip import Chip
-from stochloc.golden.stream.packets import encode_report
 
 from ..build import Build
 from ..session import simulate
 from .bench import BoardBench, Job, Outcome
 from .inmp441 import START_CLOCKS, I2sMicrophones
 from .t5838 import PdmMicrophones
-
-
-def blocks_of(board: BoardParameters, sound: Ints) -> list[Ints]:
-    """The whole blocks of samples that the receiver makes of `sound`."""
-    samples, size = decimate(sound) if board.pdm else board.samples(sound), board.block_samples
-    return [samples[at : at + size] for at in range(0, len(samples) - size + 1, size)]
-
-
-def model_packets(board: BoardParameters, chip: Chip | None, sound: Ints) -> list[bytes]:
-    """One for each block. With no `chip`, they are those of the board that records."""
-    blocks = blocks_of(board, sound)
-    if chip is None:
-        return [block.astype("<i2").tobytes() for block in blocks]
-    heard = map(Sleeper().run, blocks) if board.pdm else blocks
-    return [ASLEEP if block is None else encode_report(chip.run(block)) for block in heard]
-
-
-def model_bytes(board: BoardParameters, chip: Chip | None, sound: Ints) -> bytes:
-    """What the UART sends for `sound`."""
-    packets = enumerate(model_packets(board, chip, sound))
-    return b"".join(encode_frame(Frame(board.fingerprint, *each)) for each in packets)
 
 
 def microphones_for(
@@ -56,11 +32,6 @@ def microphones_for(
         return PdmMicrophones(from_reset(board, sound))
     padded = np.pad(sound, ((board.start_frames, 0), (0, 0)), constant_values=-1 << 23)
     return I2sMicrophones(padded, start_clocks)
-
-
-def from_reset(board: BoardParameters, bits: Ints) -> Ints:
-    """PDM `bits`, after the zeros that fill the time until the board's first sample."""
-    return np.pad(bits, (((board.start_frames - OVERLAP) * FRAME_CLOCKS, 0), (0, 0)))
 
 
 def play(

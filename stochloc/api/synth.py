@@ -90,6 +90,7 @@ def workload(
     require_wrapper(design, wrapper, clock_hz)
     if wrapper is None or not isinstance(design, StreamDesign):
         return partial(design.hardware, loudest_blocks(recording, design, blocks))
+    from stochloc.sim.board.t5838 import bits_for
     from stochloc.sim.stream.wrappers import at_clock
     from stochloc.synth.estimate.wrapped import bus_hardware, pin_hardware
 
@@ -99,7 +100,9 @@ def workload(
     chip, board = on_board(design.name, design.room, design.settings, pdm=wrapper == "pdm")
     board, machine, clock = at_clock(board, chip.machine, clock_hz)
     samples = chip.samples(loudest_blocks(recording, chip, blocks))
-    return partial(pin_hardware, board, machine, chip.table, samples, clock)
+    return partial(
+        pin_hardware, board, machine, chip.table, samples, clock, partial(bits_for, spl_db=None)
+    )
 
 
 def audio_or_example(audio: ArrayLike | None, rate: float | None, design: Design) -> Recording:

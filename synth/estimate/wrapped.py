@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from stochloc.eda.errors import CheckFailed
-from stochloc.golden.arrays import Ints
+from stochloc.golden.arrays import Floats, Ints
 from stochloc.golden.board.framing import Frame, decode_frames
 from stochloc.golden.board.loading import upload
+from stochloc.golden.board.model import from_reset, model_packets
 from stochloc.golden.board.parameters import (
     CHARACTER_BITS,
     FRAME_CLOCKS,
@@ -27,8 +28,6 @@ from stochloc.hdl.board.timing import uart_cycles
 from stochloc.hdl.bus.registers import register_map
 from stochloc.hdl.generate import board_shell, bus_shell, stream_verilog
 from stochloc.hdl.stream import timing
-from stochloc.sim.board.running import from_reset, model_packets
-from stochloc.sim.board.t5838 import bits_for
 
 from .hardware import Hardware
 from .simulator import GateSimulator
@@ -99,9 +98,11 @@ def pin_hardware(
     table: Table,
     blocks: Sequence[Ints],
     clock_hz: float,
+    modulate: Callable[[Floats], Ints],
 ) -> Hardware:
     """The microphones' receiver, the core and the UART, on `blocks`.
 
+    `modulate` is a PDM microphone, from audio at full scale 1 to bits.
     The sound goes on until the last result is out, and as much is left uncounted at its start.
     """
     late = (
@@ -112,7 +113,11 @@ def pin_hardware(
     )
     samples = np.concatenate(blocks)
     played = np.resize(samples, (len(samples) + late + OVERLAP, board.microphones))
-    sound, bits = (_pdm if board.pdm else _i2s)(board, played)
+    if board.pdm:
+        sound = modulate(played / (1 << SUM_BITS - 1))
+        bits = from_reset(board, sound)
+    else:
+        sound, bits = _i2s(board, played)
     expected = model_packets(board, Chip(machine, table), sound)[: len(blocks)]
     planes = (bits << np.arange(board.microphones)).sum(axis=1)
     silent = (
@@ -155,12 +160,6 @@ def _i2s(board: BoardParameters, samples: Ints) -> tuple[Ints, Ints]:
         words[:, None] >> np.arange(WORD_BITS)[::-1, None] & 1
     )
     return words, bits.reshape(-1, board.microphones)
-
-
-def _pdm(board: BoardParameters, samples: Ints) -> tuple[Ints, Ints]:
-    """The same for PDM, where what is sent is itself bits."""
-    bits = bits_for(samples / (1 << SUM_BITS - 1), None)
-    return bits, from_reset(board, bits)
 
 
 def _send(chip: GateSimulator, board: BoardParameters, message: bytes) -> None:

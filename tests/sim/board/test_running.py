@@ -9,6 +9,7 @@ from stochloc.designs.board import recording_board
 from stochloc.eda.errors import CheckFailed
 from stochloc.golden.board import loading
 from stochloc.golden.board.framing import Frame, decode_frames, encode_frame
+from stochloc.golden.board.model import model_bytes
 from stochloc.golden.board.parameters import BoardParameters
 from stochloc.golden.board.sleep import ASLEEP
 from stochloc.golden.room import PAPER_ROOM
@@ -17,7 +18,7 @@ from stochloc.golden.stream.packets import decode_report
 from stochloc.hdl.board.timing import result_delay
 from stochloc.hdl.board.top import TOP, Recorder
 from stochloc.hdl.generate import board_verilog, generate
-from stochloc.sim.board.running import check, model_bytes, play
+from stochloc.sim.board.running import check, play
 from stochloc.sim.board.t5838 import bits_for
 from stochloc.sim.build import build
 from stochloc.sim.stream.cases import SMALL, random_table, stress_samples

@@ -7,9 +7,9 @@ from stochloc.api.record import record
 from stochloc.designs.board import on_board, recording_board
 from stochloc.files.uart import Disconnected
 from stochloc.golden.board.framing import Frame, encode_frame
+from stochloc.golden.board.model import model_bytes
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.sim.board.inmp441 import words_for
-from stochloc.sim.board.running import model_bytes
 from tests.talking import talking
 
 BOARD = recording_board(PAPER_ROOM)

@@ -22,6 +22,7 @@ from stochloc.files.audio import array_recording
 from stochloc.files.example import example_positions, voices
 from stochloc.golden.board.framing import Frame, crc, encode_frame
 from stochloc.golden.board.loading import KEY
+from stochloc.golden.board.model import model_bytes
 from stochloc.golden.board.sleep import ASLEEP
 from stochloc.golden.errors import InputError
 from stochloc.golden.room import PAPER_ROOM
@@ -31,7 +32,6 @@ from stochloc.golden.stream.geometry import make_table
 from stochloc.golden.stream.packets import encode_report, table_packet
 from stochloc.golden.suites import SUITES, position_errors
 from stochloc.sim.board.inmp441 import words_for
-from stochloc.sim.board.running import model_bytes
 from tests.talking import talking
 
 DESIGN, BOARD = on_board("stream", PAPER_ROOM)

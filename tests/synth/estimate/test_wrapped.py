@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from stochloc.eda.errors import CheckFailed
 from stochloc.golden.board.parameters import BoardParameters
 from stochloc.golden.board.pdm import FEWEST_SCK_CYCLES, OVERLAP
+from stochloc.sim.board.t5838 import bits_for
 from stochloc.sim.stream.cases import SMALL, random_table, stress_samples
 from stochloc.synth.estimate import wrapped
 from stochloc.synth.estimate.flow import measure
@@ -31,7 +33,14 @@ def hardware(kind):
     )
     if kind == "axi-lite":
         return bus_hardware(MACHINE, table, blocks)
-    return pin_hardware(replace(BOARD, pdm=kind == "pdm"), MACHINE, table, blocks, CLOCK_HZ)
+    return pin_hardware(
+        replace(BOARD, pdm=kind == "pdm"),
+        MACHINE,
+        table,
+        blocks,
+        CLOCK_HZ,
+        partial(bits_for, spl_db=None),
+    )
 
 
 @pytest.mark.parametrize(
