@@ -64,9 +64,9 @@ class MatrixBench:
         self._layouts = {"votes": vote_layout(machine), "totals": total_layout(machine)}
         self._transfer_bits, self._batches = transfer_layout(machine).size, machine.line_batches
         self._needs_reset, self._checks = True, machine.checks
-        #: The phases' ports that are not 0, and when any changed.
+        #: The phases' ports that are not 0, and what each settled at in the cycles when it moved.
         self._high: dict[str, str] = {}
-        self._changes: list[tuple[int, str]] = []
+        self._changes: dict[tuple[int, str], str] = {}
         for name in _PHASES:
             cocotb.start_soon(self._follow(name, dut[name]))
 
@@ -205,18 +205,19 @@ class MatrixBench:
         self._changes.clear()
         await pins.skip(len(phases))
         last = cycle_now() - 1
-        early = {(last - when, name) for when, name in self._changes if when != last}
-        for ago, name in sorted(early ^ ({(cycles, after)} if after else set()), reverse=True):
-            self._differ(f"clock cycle {pins.cycle - ago}", name, 1, 0)
+        settled = {(last - cycles, after): "1"} | self._changes if after else self._changes
+        for (when, name), value in settled.items():
+            if when != last and value != "0":
+                self._differ(f"clock cycle {pins.cycle - last + when}", name, value, 0)
 
     async def _follow(self, name: str, port: Any) -> None:
         while True:
-            if (value := str(port.value)) == "0":
+            value = self._changes[cycle_now(), name] = str(port.value)  # a netlist can glitch
+            if value == "0":
                 self._high.pop(name, None)
             else:
                 self._high[name] = value
             await port.value_change
-            self._changes.append((cycle_now(), name))
 
     def _expect_phase(self, phase: str | None) -> None:
         if self._high != ({phase: "1"} if phase else {}):

@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -131,7 +132,9 @@ def command(*arguments):
 @pytest.mark.parametrize("places", [AT, []])
 def test_ctrl_c_ends_a_live_recording_and_keeps_the_voices(audio, places):
     live = command("--raw", f"FLOAT_LE,{RATE},4", "--rttm-id", "mine", *places)
-    with subprocess.Popen(live, stdin=subprocess.PIPE) as process:
+    # A shell starts a job in the background with Ctrl-C ignored, and its children inherit that.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(live, stdin=subprocess.PIPE, preexec_fn=heeding) as process:
         # This is more than the pipe holds, so the command is reading once it has been taken.
         process.stdin.write(audio.astype("f4").tobytes())
         process.stdin.flush()

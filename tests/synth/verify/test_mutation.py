@@ -6,7 +6,7 @@ from stochloc.synth.verify import mutation
 from stochloc.synth.verify.mutation import explain, plant, survivors
 
 # A frame draws 32 bits, so that all of its one LFSR is in use.
-TINY = MatrixParameters(lines=2, columns=2, frames=4, evidence_bits=2, cycles=16, sources=1)
+TINY = MatrixParameters(lines=2, columns=2, frames=4, evidence_bits=8, cycles=4, sources=1)
 
 
 def test_a_weak_bench_lets_faults_through_and_the_prover_says_so():
