@@ -23,8 +23,6 @@ from .datasheet import spans
 _ONE = 256
 #: The tracker's constants that the driver takes as they are.
 _FRACTIONS = ("snr_exponent", "echo_exponent", "steady_share", "forgetting_factor")
-#: A pick of so many half scores is clear.
-_CLEAR = 8
 
 
 def c_driver(
@@ -54,7 +52,7 @@ def c_driver(
         "quiet_weight": round(_ONE * tracker["quiet_weight"] / math.log(2)),
         "recurrence": round(_ONE**2 * tracker["innovation_weight"] * math.log2(1 + density)),
         "clutter_score": max(round(tracker["clutter_snr"] * machine.half_score), 1),
-        "clear_score": round(_CLEAR * machine.half_score),
+        "clear_score": round(tracker["clear_snr"] * machine.half_score),
         # Each of two picks of one source may stray by the resolution.
         "near_mm": round(2000 * tracker["resolution"]),
     }

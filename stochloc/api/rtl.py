@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -23,12 +22,11 @@ from stochloc.golden.errors import require_range
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.sim.delivery import add_prefix, require_prefix
 from stochloc.sim.stream.wrappers import bus_wrapper, pin_wrapper
-from stochloc.tracking.parameters import Parameters
 
 from .infer import make_problem
 from .locate import split_blocks
 from .synth import audio_or_example
-from .wrappers import require_wrapper
+from .wrappers import require_wrapper, talker_rule
 
 MAX_VECTOR_BLOCKS = 10_000
 
@@ -83,7 +81,7 @@ def writer(
         if wrapper is None or not isinstance(design, StreamDesign):
             design.write_rtl(folder, first(design))
         elif wrapper == "axi-lite":
-            bus = bus_wrapper(design.room, design.machine, design.table, asdict(Parameters()))
+            bus = bus_wrapper(design.room, design.machine, design.table, talker_rule())
             design.write_rtl(folder, first(design), bus)
         else:
             chip, board = on_board(design.name, design.room, design.settings, pdm=wrapper == "pdm")

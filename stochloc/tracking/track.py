@@ -15,7 +15,7 @@ BLOCKS_TO_REST = 3
 #: A pick beyond this many spreads of a walker is never a track's; nor is a fix, of a sitter.
 _GATE, _FIX_GATE = 3.0, 3.7
 #: One pick's share of quiet support may be this much too high. A clear one's is trusted.
-QUIET_STRAY, _SOFTNESS, _CLEAR_SNR = 0.24, 0.05, 8.0
+QUIET_STRAY, _SOFTNESS, CLEAR_SNR = 0.24, 0.05, 8.0
 #: A fix's chance is for a walker who may be anywhere on about so many square metres.
 _FLOOR_AREA = 30.0
 
@@ -193,7 +193,7 @@ class Track:
         else:
             self._elevation += share * (detection.elevation - self._elevation)
         # A talker in line with a fan shares its track, so a clear pick speaks for itself.
-        trust = detection.snr / (detection.snr + _CLEAR_SNR)
+        trust = detection.snr / (detection.snr + CLEAR_SNR)
         quiet = self._quiet + trust * min(detection.quiet - self._quiet, 0)
         self._voiced = _logistic(
             (model.steady_share + QUIET_STRAY / self._count - quiet) / _SOFTNESS

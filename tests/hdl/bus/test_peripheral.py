@@ -1,12 +1,13 @@
 """The delivered peripheral under cocotbext-axi, driven from Python and by its own C driver."""
 
 import subprocess
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 
+from stochloc.api.wrappers import talker_rule
 from stochloc.golden.room import Room
 from stochloc.golden.stream.chip import Chip
 from stochloc.golden.stream.packets import encode_report, table_packet
@@ -18,7 +19,6 @@ from stochloc.sim.session import simulate
 from stochloc.sim.stream.cases import SMALL, random_table, stress_samples
 from stochloc.sim.stream.delivery import write_delivery
 from stochloc.sim.stream.wrappers import bus_wrapper
-from stochloc.tracking.parameters import Parameters
 from tests.hdl.bus.bench import BusBench
 
 ROOM = Room(size=(2, 5, 3), cell=1, microphones=((0, 0, 1), (1, 0, 1), (2, 0, 1)))
@@ -66,7 +66,7 @@ def folder(tmp_path_factory):
         SMALL,
         TABLE,
         [block("loud")],
-        bus_wrapper(ROOM, SMALL, TABLE, asdict(Parameters())),
+        bus_wrapper(ROOM, SMALL, TABLE, talker_rule()),
     )
     add_prefix(folder, "my")
     return folder

@@ -2,18 +2,17 @@
 
 import ctypes
 import subprocess
-from dataclasses import asdict
 
 import numpy as np
 import pytest
 from scipy import signal
 
 from stochloc import PAPER_ROOM
+from stochloc.api.wrappers import talker_rule
 from stochloc.designs import make_design
 from stochloc.golden.scene import image
 from stochloc.golden.stream.chip import Chip
 from stochloc.sim.stream.driver import c_driver
-from stochloc.tracking.parameters import Parameters
 from tests.talking import BLOCK, COMPACT, RATE, talking
 
 PROGRAM = """
@@ -33,7 +32,7 @@ A, B, FAN = (1.73, 4.86), (4.62, 2.04), (5.2, 5.3)
 
 def firmware(design, folder):
     """A function from a block's picks to rows of x, y, z, azimuth and score."""
-    rule = asdict(Parameters())
+    rule = talker_rule()
     (folder / "driver.h").write_text(c_driver(design.room, design.machine, design.table, "", rule))
     (folder / "main.c").write_text(PROGRAM)
     strict = "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"
