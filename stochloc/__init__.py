@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from .api.sweep import sweep as sweep
     from .api.synth import build_bitstream as build_bitstream
     from .api.synth import synthesize as synthesize
+    from .diagnosis.faults import Fault as Fault
+    from .diagnosis.faults import FaultKind as FaultKind
     from .eda.errors import CheckFailed as CheckFailed
     from .eda.errors import ToolError as ToolError
     from .files.audio import read_audio as read_audio
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Block": "api.locate",
     "CheckFailed": "eda.errors",
+    "Fault": "diagnosis.faults",
+    "FaultKind": "diagnosis.faults",
     "InputError": "golden.errors",
     "PAPER_ROOM": "golden.room",
     "Participant": "tracking.roster",

@@ -15,6 +15,7 @@ from bench.peers.srp_phat import SrpPhat
 from stochloc.api.locate import Block, locate_blocks
 from stochloc.designs import make_design
 from stochloc.designs.base import Design, Run
+from stochloc.diagnosis.faults import Fault, FaultKind
 from stochloc.eda.cache import cached
 from stochloc.files.audio import array_recording
 from stochloc.golden.arrays import Floats
@@ -42,7 +43,7 @@ def blocks_of(scene: Scene, room: Room, talkers: int | None, name: str = "stream
     try:
         return list(locate_blocks(recording, machine(room, name), Run(talkers=talkers)))
     except InputError as error:
-        return [Block(start=0, end=0, talkers=(), faults=(str(error),))]
+        return [Block(start=0, end=0, talkers=(), faults=(Fault(FaultKind.TOO_FEW, str(error)),))]
 
 
 def positions(block: Block) -> list[tuple[float, float]]:

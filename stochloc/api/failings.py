@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stochloc.diagnosis.channels import Trouble, Troubles, failures
-from stochloc.diagnosis.wiring import named
+from stochloc.diagnosis.channels import failures
+from stochloc.diagnosis.faults import FaultKind, Troubles, faults_of
 from stochloc.eda.progress import log
 from stochloc.files.audio import Recording
 from stochloc.golden.arrays import Floats
@@ -45,11 +45,11 @@ class Failings:
         found = failures(piece, self._rate, self._room)
         # A noisy microphone is better than too few.
         if not self._enough({each.microphone: each.trouble for each in found}):
-            found = [each for each in found if each.trouble is Trouble.DEAD]
+            found = [each for each in found if each.trouble is FaultKind.DEAD]
         lost = np.zeros(len(piece))
         for mic, trouble, start, stop in found:
             lost[mic] += (
-                (stop - start) / piece.shape[1] * (1 if trouble is Trouble.DEAD else _HIDDEN)
+                (stop - start) / piece.shape[1] * (1 if trouble is FaultKind.DEAD else _HIDDEN)
             )
         lasting = {mic: trouble for mic, trouble, *_ in found[::-1] if lost[mic] > _LASTING}
         if not self._enough(lasting):
@@ -70,9 +70,7 @@ class Failings:
     def usable(self, audio: Floats, start: int, troubles: Troubles) -> list[int]:
         """The microphones to use for `audio`, which begins at sample `start`; none if too few."""
         live = self._live(troubles)
-        fault = ", ".join(
-            f"{named(self._room, [mic])} {troubles[mic].value}" for mic in sorted(troubles)
-        )
+        fault = ", ".join(faults_of(self._room, troubles))
         if not self._enough(troubles):
             fault, outcome = f"{fault}, which leaves too few microphones", _WITHHELD
         elif all(np.array_equal(audio[other], audio[live[0]]) for other in live[1:]):

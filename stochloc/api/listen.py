@@ -10,7 +10,8 @@ from typing import cast
 from stochloc.designs import given_settings
 from stochloc.designs.board import on_board
 from stochloc.designs.stream import StreamDesign
-from stochloc.diagnosis.channels import Trouble, from_levels
+from stochloc.diagnosis.channels import from_peaks
+from stochloc.diagnosis.faults import Fault, FaultKind
 from stochloc.eda.progress import log
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.files.uart import UartSource, is_port, read_frames, replies, source_name
@@ -22,7 +23,7 @@ from stochloc.golden.board.sleep import ASLEEP
 from stochloc.golden.board.stored import format_1_scales
 from stochloc.golden.errors import InputError
 from stochloc.golden.results import BlockResult
-from stochloc.golden.room import PAPER_ROOM
+from stochloc.golden.room import PAPER_ROOM, Room
 from stochloc.golden.stream.chip import Report
 from stochloc.golden.stream.geometry import make_table
 from stochloc.golden.stream.packets import block_result, decode_report
@@ -33,6 +34,7 @@ from .locate import Block, announcing, as_known
 # Longer gaps change the tracker's beliefs no further.
 _LONGEST_GAP = 100
 _LOAD_TRIES = 3
+_DROPPED = Fault(FaultKind.DROPPED, "the board dropped samples")
 _RECORDER_ADVICE = "A bitstream built with --recorder needs --wav"
 
 
@@ -120,7 +122,7 @@ def _blocks(
         size, half_score = machine.block_samples, machine.half_score
         if sent and not sent.levels:
             size, half_score = format_1_scales(design.room, machine, settings)
-        faults = _faults(report)
+        faults = _faults(report, design.room)
         talkers = tracker.update(block_result(report, half_score), doubtful=bool(faults))
         yield BoardBlock(
             start=board.seconds(number * size),
@@ -168,9 +170,9 @@ def _require_room(fingerprint: int, name: str, board: BoardParameters) -> None:
         )
 
 
-def _faults(report: Report) -> tuple[str, ...]:
-    troubles = (
-        from_levels(report.levels) if report.levels else dict.fromkeys(report.dead, Trouble.DEAD)
-    )
-    wiring = tuple(f"microphone {mic + 1} {trouble.value}" for mic, trouble in troubles.items())
-    return wiring + ("the board dropped samples",) * report.lost
+def _faults(report: Report, room: Room) -> tuple[Fault, ...]:
+    """A report in format 1 has no levels, only the chip's own verdict."""
+    dead = dict.fromkeys(report.dead, FaultKind.DEAD)
+    troubles = from_peaks(report.levels, room) if report.levels else dead
+    wiring = (Fault.of_one(troubles[mic], mic + 1, called="microphone") for mic in sorted(troubles))
+    return (*wiring, *[_DROPPED] * report.lost)

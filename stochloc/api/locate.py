@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from stochloc.designs import BACK_ENDS, default_locator, make_design
 from stochloc.designs.base import Design, Run
 from stochloc.diagnosis.drift import Drift
+from stochloc.diagnosis.faults import Fault
 from stochloc.diagnosis.monitor import Monitor, Repair
 from stochloc.diagnosis.sounds import Tones, is_steady
 from stochloc.diagnosis.voicing import Voicing
@@ -44,7 +45,7 @@ class Block:
     start: float
     end: float
     talkers: tuple[Talker, ...]
-    faults: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()
     withheld: bool = False
     cycles: int | None = None
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict, repr=False, compare=False)

@@ -52,5 +52,10 @@ def as_json(name: str, design: str, block: Block) -> str:
         "end": round(block.end, 6),
         "talkers": [talker.as_json() for talker in block.talkers],
     }
-    extras = {"faults": block.faults, "withheld": block.withheld, "cycles": block.cycles}
+    extras = {
+        "faults": block.faults,
+        "fault_details": [fault.as_json() for fault in block.faults],
+        "withheld": block.withheld,
+        "cycles": block.cycles,
+    }
     return json.dumps(record | {key: value for key, value in extras.items() if value})

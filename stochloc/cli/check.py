@@ -92,7 +92,7 @@ def _judge(report: WiringReport) -> None:
     if report.confirmed:
         show("The wiring is confirmed.")
         return
-    findings = list(report.faults)
+    findings: list[str] = list(report.faults)
     if report.mirrored:
         findings.append(
             "the array seems to be mirrored: upside down, numbered the other way round, or with an"

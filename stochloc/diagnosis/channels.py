@@ -6,23 +6,22 @@ distance and their gains explain. Microphones are counted from 0 here.
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Sequence
 from statistics import median, median_low
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from stochloc.golden.arrays import Bools, Floats
 from stochloc.golden.board import health
-from stochloc.golden.front.levels import DEAD_MARGIN
 from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.golden.room import Room
 from stochloc.separation.spectra import runs
 
-from .faults import NEIGHBOURS, gaps
+from .faults import FaultKind, Troubles
 from .levels import Loudness, slopes
+from .pairs import NEIGHBOURS, gaps
 from .sounds import is_tonal
 
 #: No sound starts nearer to a microphone than this, in metres.
@@ -45,29 +44,44 @@ _CELL_SECONDS, _FRAME_SECONDS = 0.002, 0.005
 _LATE_FRAMES = 7
 #: Failures less than this many seconds apart are one.
 _BRIDGED = 1.5
+_FAILURES = FaultKind.DEAD, FaultKind.HISSING, FaultKind.CRACKLING
 
 
-class Trouble(enum.Enum):
-    """What is wrong with a channel. The value completes a sentence about it."""
+class Witnesses:
+    """Which microphones of a `room` can speak for which. Tables have a row for each accused.
 
-    DEAD = "is dead"
-    HISSING = "hisses"
-    CRACKLING = "crackles"
-    LOUD = "is far louder than the others"
-    GARBLED = "sends noise: its bits are late, its data line is loose, or it is overloaded"
+    `spread` is how much more energy a sound can have at one microphone than at another.
+    """
 
+    def __init__(self, room: Room) -> None:
+        apart = gaps(room)
+        self._others, self.near = np.isfinite(apart), apart <= 2 * NEIGHBOURS
+        self.spread: Floats = np.where(self._others, 1 + apart / _NEAREST_SOUND, 1) ** 2
 
-Troubles: TypeAlias = dict[int, Trouble]
+    def among(self, able: Bools) -> Bools:
+        """For each microphone, its neighbours among the `able`, or else all of those."""
+        near = self.near & able
+        return np.where(near.any(axis=1, keepdims=True), near, self._others & able)
+
+    def odd_levels(self, own: Floats, theirs: Floats, able: Bools) -> tuple[Bools, Bools]:
+        """Which microphones are far too faint, and which far too loud.
+
+        Each one's `own` energy is set against `theirs`, of the `able` others. One that drowns most
+        of those is the odd one itself, and accuses nobody.
+        """
+        drowned = own[:, None] < _FAINT * theirs / self.spread
+        loud = able & (2 * (drowned & able[:, None]).sum(axis=0) > able.sum())
+        fair = able & ~loud
+        faint = _most(drowned, self.among(fair)) | _most(drowned, self._others & fair)
+        return faint, loud
 
 
 class ChannelWatch:
     """Judges each block of a recording in turn. `doubted` holds those that may be dead as well."""
 
     def __init__(self, room: Room, rate: float) -> None:
-        self._rate, self._apart = rate, gaps(room)
-        self._near = self._apart <= 2 * NEIGHBOURS
-        #: How much louder a sound can be at one microphone than at another.
-        self._spread = (1 + self._apart / _NEAREST_SOUND) ** 2
+        self._rate, self._witnesses = rate, Witnesses(room)
+        self._spread = self._witnesses.spread
         self._lag = room.distances(room.microphones).max() / room.sound_speed
         self._dead = np.zeros(len(room.microphones), bool)
         self._speech, self._seen = 0.0, np.zeros(len(room.microphones))
@@ -95,14 +109,9 @@ class ChannelWatch:
         noisy = hissing | crackling
         self._seen = _FADING * np.minimum(self._seen, _MOST_SEEN) + noisy
         for mic in np.flatnonzero(noisy).tolist():
-            self._noises[mic] = Trouble.HISSING if hissing[mic] else Trouble.CRACKLING
+            self._noises[mic] = FaultKind.HISSING if hissing[mic] else FaultKind.CRACKLING
         troubles = {mic: kind for mic, kind in self._noises.items() if self._seen[mic] >= 1}
-        return troubles | dict.fromkeys(np.flatnonzero(self._dead).tolist(), Trouble.DEAD)
-
-    def _witnesses(self, able: Bools) -> Bools:
-        """For each microphone, its neighbours among the `able`, or else all of those."""
-        near = self._near & able
-        return np.where(near.any(axis=1, keepdims=True), near, np.isfinite(self._apart) & able)
+        return troubles | dict.fromkeys(np.flatnonzero(self._dead).tolist(), FaultKind.DEAD)
 
     def _deaf(self, block: Floats, levels: Loudness, able: Bools) -> Bools:
         """The microphones that miss what others hear."""
@@ -112,27 +121,24 @@ class ChannelWatch:
         silent = louder < _SILENT * median(loud[loud > 0].tolist())
         if not levels.voiced:
             return np.asarray(silent)
-        near, witnesses = self._near, self._witnesses(np.ones_like(able))
-        faint = louder[:, None] < _FAINT * loud / self._spread
+        faint, _ = self._witnesses.odd_levels(louder, loud, able)
         # A loose input hisses or hums, and does not rise and fall with the speech.
-        lively = loud > np.where(near, _LIVELY_NEAR, _LIVELY) * levels.quiet
-        accusers = witnesses & able & (faint | steady[:, None] & lively)
+        lively = loud > np.where(self._witnesses.near, _LIVELY_NEAR, _LIVELY) * levels.quiet
+        unmoved = steady & _most(able & lively, self._witnesses.among(np.ones_like(able)))
         alone = steady & (steady.sum() == 1)
         below_background = alone & (_LIVELY * louder < median(levels.quiet.tolist()))
-        accused = below_background | (2 * accusers.sum(1) > witnesses.sum(1))
-        return np.asarray(silent | _unless_tonal(block, accused))
+        return np.asarray(silent | _unless_tonal(block, faint | unmoved | below_background))
 
     def _hissing(self, cells: Floats, levels: Loudness) -> Bools:
         """The microphones whose treble never falls as low as the others' does."""
-        quiet, witnesses = np.quantile(cells, _QUIET, axis=1), self._witnesses(~self._dead)
+        quiet, witnesses = np.quantile(cells, _QUIET, axis=1), self._witnesses.among(~self._dead)
         explained = _gains(levels.loud) * np.where(witnesses, self._spread, 0) * quiet
-        accusers = witnesses & (quiet[:, None] > _HISSING * explained)
         harmful = quiet > _HARMLESS_HISS * (self._speech or np.inf)
-        return np.asarray(harmful & (2 * accusers.sum(1) > witnesses.sum(1)))
+        return np.asarray(harmful & _most(quiet[:, None] > _HISSING * explained, witnesses))
 
     def _crackling(self, cells: Floats) -> Bools:
         """The microphones with a click that none of their witnesses hears."""
-        witnesses = self._witnesses(~self._dead)
+        witnesses = self._witnesses.among(~self._dead)
         scales = _gains(np.median(cells, axis=1)) * np.where(witnesses, self._spread, 0)
         # The others may have heard a sound at the block's edge in another block.
         reach = min(1 + int(self._lag / _CELL_SECONDS), cells.shape[1] // 4)
@@ -143,6 +149,11 @@ class ChannelWatch:
         bar = np.maximum(bar, _LIVELY_NEAR * np.quantile(cells, _MOST, axis=1, keepdims=True))
         clicks = np.take_along_axis(cells, loudest, axis=1) > bar
         return np.asarray(clicks.any(axis=1) & witnesses.any(axis=1))
+
+
+def _most(accusations: Bools, witnesses: Bools) -> Bools:
+    """The microphones that most of their `witnesses` accuse."""
+    return np.asarray(2 * (accusations & witnesses).sum(axis=1) > witnesses.sum(axis=1))
 
 
 def _clicks_alone(cells: Floats) -> Bools:
@@ -174,7 +185,7 @@ class Failure(NamedTuple):
     """From sample `start` to `stop`, the microphone has that `trouble`."""
 
     microphone: int
-    trouble: Trouble
+    trouble: FaultKind
     start: int
     stop: int
 
@@ -187,7 +198,7 @@ def failures(audio: Floats, rate: float, room: Room) -> list[Failure]:
     frame, length = min(round(_FRAME_SECONDS * rate), audio.shape[1]), audio.shape[1]
     span = round(BLOCK_SECONDS / _FRAME_SECONDS)
     silent = _silent(audio[:, : length // frame * frame].reshape(len(audio), -1, frame))
-    marks = {kind: silent & (kind is Trouble.DEAD) for kind in Trouble}
+    marks = {kind: silent & (kind is FaultKind.DEAD) for kind in _FAILURES}
     watch, peak = ChannelWatch(room, rate), np.ptp(audio, axis=1).max() or 1
     for first in range(0, silent.shape[1] - span + 1, span):
         block = audio[:, first * frame : (first + span) * frame].T / peak
@@ -227,18 +238,15 @@ def _silent(frames: Floats) -> Bools:
     return np.asarray((energies < _SILENT * heard) & (heard > _FAINT**2) & ~clipped)
 
 
-def from_levels(levels: Sequence[int]) -> Troubles:
+def from_peaks(levels: Sequence[int], room: Room) -> Troubles:
     """From the board, which sends only each microphone's highest level in a block.
 
-    The chip calls dead whichever are far under the loudest, but one that sends noise is the
-    loudest. So those at either end of the scale go first, and of the rest the odd one out.
+    The ends of its scale are a line that never moves, and one that sends random bits.
     """
-    found = {mic: Trouble.DEAD for mic, level in enumerate(levels) if level < health.CONSTANT}
-    found |= {mic: Trouble.GARBLED for mic, level in enumerate(levels) if level >= health.GARBLED}
-    rest = {mic: level for mic, level in enumerate(levels) if mic not in found}
-    faint = {mic for mic, level in rest.items() if level + DEAD_MARGIN < max(rest.values())}
-    if 2 * len(faint) > len(rest):
-        found |= dict.fromkeys(rest.keys() - faint, Trouble.LOUD)
-    else:
-        found |= dict.fromkeys(faint, Trouble.DEAD)
-    return dict(sorted(found.items()))
+    found = {mic: FaultKind.DEAD for mic, level in enumerate(levels) if level < health.CONSTANT}
+    found |= {mic: FaultKind.GARBLED for mic, level in enumerate(levels) if level >= health.GARBLED}
+    energies = 10 ** (np.array(health.decibels(levels)) / 10)
+    able = np.array([mic not in found for mic in range(len(levels))])
+    faint, loud = Witnesses(room).odd_levels(energies, energies, able)
+    found |= dict.fromkeys(np.flatnonzero(faint & able).tolist(), FaultKind.DEAD)
+    return found | dict.fromkeys(np.flatnonzero(loud).tolist(), FaultKind.LOUD)

@@ -1,32 +1,34 @@
-"""What pairs of channels show: a copy, strange neighbours, or an inverted microphone.
-
-Microphones are counted from 0 here, as columns of a block.
-"""
+"""What can be wrong with a recording's wiring or its sound, and how that is said."""
 
 from __future__ import annotations
 
 import enum
-import math
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from typing import Self, TypeAlias
 
-import numpy as np
-
-from stochloc.golden.arrays import Bools, Floats
 from stochloc.golden.room import Room
 
-from .fit import Delays, Fit
-from .hearing import Hearing, purity
 
-#: Microphones within this many metres hear the low frequencies nearly in step.
-NEIGHBOURS = 0.25
-_IN_STEP = 0.55
-_UNRELATED = 0.35
+class FaultKind(enum.StrEnum):
+    """The values are those of `kind` in the JSON."""
 
-_SUSPECT = 0.15
-#: How much deeper than high the correlations of inverted microphones are, over so many pairs.
-_LEAN = 0.15
-_ENOUGH_PAIRS = 8
-_MOST_POINTS = 30_000
+    DEAD = enum.auto()
+    HISSING = enum.auto()
+    CRACKLING = enum.auto()
+    LOUD = enum.auto()
+    GARBLED = enum.auto()
+    DUPLICATED = enum.auto()
+    INVERTED = enum.auto()
+    SWAPPED = enum.auto()
+    LATE = enum.auto()
+    SLIPPED = enum.auto()
+    SPACING = enum.auto()
+    NO_PLACE = enum.auto()
+    TOO_FEW = enum.auto()
+    LEFT_OUT = enum.auto()
+    LOSSY = enum.auto()
+    CLIPPED = enum.auto()
+    DROPPED = enum.auto()
 
 
 class Verdict(enum.IntEnum):
@@ -35,79 +37,56 @@ class Verdict(enum.IntEnum):
     FAULT = 2
 
 
-@lru_cache(maxsize=8)
-def gaps(room: Room) -> Floats:
-    """The distance between each two microphones; infinite from one to itself."""
-    return np.asarray(room.distances(room.microphones) + np.diag([np.inf] * len(room.microphones)))
+#: The faults of single microphones, which are counted from 0.
+Troubles: TypeAlias = dict[int, FaultKind]
+
+_OF_ONE = {
+    FaultKind.DEAD: "is dead",
+    FaultKind.HISSING: "hisses",
+    FaultKind.CRACKLING: "crackles",
+    FaultKind.LOUD: "is far louder than the others",
+    FaultKind.GARBLED: (
+        "sends noise: its bits are late, its data line is loose, or it is overloaded"
+    ),
+    FaultKind.INVERTED: "is inverted",
+}
 
 
-def judge_copy(
-    room: Room, block: Floats, rate: float, pair: tuple[int, int], copies: list[tuple[int, int]]
-) -> Verdict:
-    """Whether one of the `copies` is a fault.
+class Fault(str):
+    """A sentence that says what is wrong, with its `kind` and the `channels` that it names.
 
-    In a simulation with no noise, a talker equally far from both microphones gives the same
-    signal by right. The other channels then point at that talker.
+    Channels are the recording's, from 1. Any "{}" in the `sentence` stands for them.
     """
-    step = max(0.04, math.sqrt(room.size[0] * room.size[1] / _MOST_POINTS))
-    x, y = (np.arange(min(step, side) / 2, side, step) for side in room.size[:2])
-    points = np.stack(np.meshgrid(x, y, room.height), axis=-1).reshape(-1, 3)
-    a, b = (np.array(room.microphones[mic]) for mic in pair)
-    normal = (a - b) / math.dist(a, b)
-    beside = (points - (a + b) / 2) @ normal
-    between = (points - np.outer(beside, normal))[np.abs(beside) < step]
-    if not len(between):
-        return Verdict.FAULT
-    delays = Delays(room, between, (0.6 * step, 0.6 * step, 0.05))
-    mics = range(len(room.microphones))
-    hearing = Hearing(room, rate, len(mics))
-    hearing.add(block)
-    fit = Fit(delays, hearing.correlations(mics, delays.reach))
-    ceiling = fit.ceiling[delays.first, delays.second] + 1e-9
-    explained = np.max(np.min(fit.scores(mics) / ceiling, axis=1))
-    noiseless = np.sort(purity(block, rate)[delays.first, delays.second])[-len(copies) - 1] > 0.995
-    if explained > 0.9 and noiseless:
-        return Verdict.SOUND
-    # Stereo copied into four channels leaves no channel to bear witness.
-    witnessed = len(np.unique(copies)) < len(mics)
-    return Verdict.FAULT if witnessed and explained < 0.6 else Verdict.DOUBTFUL
+
+    kind: FaultKind
+    channels: tuple[int, ...]
+
+    def __new__(cls, kind: FaultKind, sentence: str, channels: Iterable[int] = ()) -> Self:
+        channels = tuple(channels)
+        fault = super().__new__(cls, sentence.format(named(channels)) if channels else sentence)
+        fault.kind, fault.channels = kind, channels
+        return fault
+
+    def __getnewargs__(self) -> tuple[FaultKind, str]:  # type: ignore[override]
+        return self.kind, str(self)
+
+    @classmethod
+    def of_one(cls, kind: FaultKind, channel: int, *, called: str = "channel") -> Self:
+        return cls(kind, f"{called} {channel} {_OF_ONE[kind]}", [channel])
+
+    def as_json(self) -> dict[str, object]:
+        return {"kind": self.kind, "channels": self.channels}
 
 
-def strangers(room: Room, agreement: Floats) -> tuple[Verdict, list[tuple[int, int]]]:
-    """Distant pairs that sound more like neighbours than their own neighbours do.
-
-    A talker in line with two close pairs, and equally far from them, gives a mild case by right.
-    """
-    apart = gaps(room)
-    nearest, mics = apart.argmin(axis=1), np.arange(len(apart))
-    own = np.where(apart[mics, nearest] <= NEIGHBOURS, np.abs(agreement[mics, nearest]), 1)
-    alike = np.triu(apart > 4 * NEIGHBOURS, 1) & (agreement > _IN_STEP)
-    for verdict, odd in (
-        (Verdict.FAULT, np.minimum.outer(own, own) < _UNRELATED),
-        (Verdict.DOUBTFUL, np.maximum.outer(own, own) < agreement - _SUSPECT),
-    ):
-        if pairs := [(a, b) for a, b in np.argwhere(alike & odd).tolist()]:
-            return verdict, pairs
-    return Verdict.SOUND, []
+def channels_of(room: Room, microphones: Iterable[int]) -> tuple[int, ...]:
+    """The recording's channels, from 1, of `microphones` that are counted from 0."""
+    return tuple(room.channels[mic] if room.channels else mic + 1 for mic in microphones)
 
 
-def inverted(room: Room, agreement: Floats, correlations: Floats, lasting: bool) -> Bools | None:
-    """The smaller of two camps, if some microphones are opposed to the rest; None if unclear.
+def faults_of(room: Room, troubles: Troubles) -> list[Fault]:
+    return [Fault.of_one(troubles[mic], *channels_of(room, [mic])) for mic in sorted(troubles)]
 
-    Between distant microphones the sign is faint, so few pairs must agree clearly or be `lasting`.
-    """
-    near = gaps(room) <= NEIGHBOURS
-    peaks, troughs = correlations.max(axis=-1), -correlations.min(axis=-1)
-    lean = (peaks - troughs) / (peaks + troughs + 1e-9)
-    accord = np.where(near, 4 * agreement, lean)
-    signs = np.where(np.linalg.eigh(accord)[1][:, -1] < 0, -1, 1)
-    for _ in signs:
-        support = signs * (accord @ signs)
-        signs[support.argmin()] *= 1 if support.min() >= 0 else -1
-    camp = signs * (1 if signs.sum() > 0 else -1 if signs.sum() else signs[0]) < 0
-    across = np.outer(camp, ~camp)
-    if not across.any():
-        return camp
-    opposed = agreement[across & near].min(initial=0) < -_IN_STEP
-    bar = _LEAN if lasting else _LEAN * max(math.sqrt(_ENOUGH_PAIRS / across.sum()), 1)
-    return camp if opposed or lean[across].mean() < -bar else None
+
+def named(channels: Sequence[int]) -> str:
+    *most, last = map(str, channels)
+    return f"channels {', '.join(most)} and {last}" if most else f"channel {last}"

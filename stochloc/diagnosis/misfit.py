@@ -6,7 +6,6 @@ as they do, each likely cause is fitted in turn, and counts by how much better i
 
 from __future__ import annotations
 
-import enum
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from stochloc.golden.front.lines import is_compact
 from stochloc.golden.room import Room
 
 from .body import score_on_a_ball
-from .faults import Verdict
+from .faults import FaultKind, Verdict
 from .fit import Fit
 from .hearing import LAG_RATE
 from .search import Arrivals, Region
@@ -45,20 +44,13 @@ _LEAD = 1.5
 _ALIKE = 0.96
 
 
-class Cause(enum.Enum):
-    SWAPPED = enum.auto()
-    LATE = enum.auto()
-    SPACING = enum.auto()
-    UNKNOWN = enum.auto()
-
-
 #: The most of a cause's score that the best place may have, and by how many times chance it must
 #: fall short: to be doubted, and to be a fault. The freer a cause, the better echoes mimic it.
 _BARS = {
-    Cause.SWAPPED: ((0.8, _LEAD), (0.72, 2.6)),
-    Cause.LATE: ((0.75, 2.6), (0.7, 4.0)),
-    Cause.SPACING: ((0.89, 2.0), (0.85, 3.0)),
-    Cause.UNKNOWN: ((0.68, 3.3), (0.68, 4.0)),
+    FaultKind.SWAPPED: ((0.8, _LEAD), (0.72, 2.6)),
+    FaultKind.LATE: ((0.75, 2.6), (0.7, 4.0)),
+    FaultKind.SPACING: ((0.89, 2.0), (0.85, 3.0)),
+    FaultKind.NO_PLACE: ((0.68, 3.3), (0.68, 4.0)),
 }
 
 
@@ -70,7 +62,7 @@ class Misfit:
     `wider` says whether the array sounds wider than it is said to be.
     """
 
-    cause: Cause
+    cause: FaultKind
     score: float
     microphones: tuple[int, ...] = ()
     wider: bool = False
@@ -99,7 +91,7 @@ def judge(room: Room, correlations: Floats) -> Judgement:
     heard = Arrivals(table)
     placed, _ = region.climb(table, region.points[_least(region.misses(heard.times))])
 
-    def verdict(cause: Cause, score: float) -> Verdict:
+    def verdict(cause: FaultKind, score: float) -> Verdict:
         lead = (score - placed) / heard.chance
         passed = sum(placed < share * score and lead > bar for share, bar in _BARS[cause])
         return Verdict(passed)
@@ -129,7 +121,9 @@ def judge(room: Room, correlations: Floats) -> Judgement:
     ]
     fitted = [each for each in fitted if each.score >= _EXPLAINS * heard.score]
     fitted = [each for each in fitted if verdict(each.cause, each.score) is not Verdict.SOUND]
-    fitted = sorted(fitted, key=lambda each: -each.score) or [Misfit(Cause.UNKNOWN, heard.score)]
+    fitted = sorted(fitted, key=lambda each: -each.score) or [
+        Misfit(FaultKind.NO_PLACE, heard.score)
+    ]
     best = fitted[0]
     alike = tuple(each for each in fitted if each.score >= _ALIKE * best.score)
     return Judgement(verdict(best.cause, best.score), alike)
@@ -162,7 +156,7 @@ def _swapped(region: Region, table: Floats, heard: Arrivals, fit: Fit) -> Iterat
         order = wiring(pair)
         starts = [*_least(-rough[pair]), *_least(region.misses(heard.times[order]))]
         score, _ = region.climb(table[np.ix_(order, order)], region.points[starts])
-        yield Misfit(Cause.SWAPPED, score, pair)
+        yield Misfit(FaultKind.SWAPPED, score, pair)
 
 
 def _late(region: Region, table: Floats, heard: Arrivals) -> Iterator[Misfit]:
@@ -185,7 +179,7 @@ def _late(region: Region, table: Floats, heard: Arrivals) -> Iterator[Misfit]:
         leeway=4,
     )
     late = np.flatnonzero(groups[split] == (lags > 0)).tolist()
-    yield Misfit(Cause.LATE, score, tuple(late))
+    yield Misfit(FaultKind.LATE, score, tuple(late))
 
 
 def _spacing(region: Region, table: Floats, heard: Arrivals) -> Misfit:
@@ -195,4 +189,4 @@ def _spacing(region: Region, table: Floats, heard: Arrivals) -> Misfit:
     score, (*_, scale) = region.climb(
         table, region.points[starts], np.multiply, scales[starts], 0.1
     )
-    return Misfit(Cause.SPACING, score, wider=bool(scale > 1))
+    return Misfit(FaultKind.SPACING, score, wider=bool(scale > 1))

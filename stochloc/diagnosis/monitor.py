@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +10,12 @@ import numpy as np
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
 
-from .channels import ChannelWatch, Trouble, Troubles
+from .channels import ChannelWatch
 from .coupling import Coupling
-from .faults import Verdict, judge_copy
+from .faults import Fault, FaultKind, Troubles, Verdict, channels_of, faults_of
 from .levels import Loudness, balance, clipped_share
-from .wiring import WiringWatch, named
+from .pairs import judge_copy
+from .wiring import WiringWatch
 
 #: The share of samples that must be clipped for it to be named, and for it to mislead.
 _CLIPS = 0.02
@@ -24,10 +25,16 @@ _CLIPS_BADLY = 0.25
 _GLANCES = 7
 _SHIFT = 4.0
 
+_TOO_FEW = Fault(FaultKind.TOO_FEW, "too few microphones are left to locate with")
+_CLIPPED = Fault(FaultKind.CLIPPED, "the recording is clipped; turn the gain down")
+_LOSSY = Fault(
+    FaultKind.LOSSY, "lossy stereo coding seems to have erased the delays; use WAV or FLAC"
+)
+
 
 @dataclass(frozen=True)
 class Repair:
-    """The microphones to keep, the sign to give each, and a sentence for each fault.
+    """The microphones to keep, the sign to give each, and the faults.
 
     None is kept where no position can be had. `doubtful` is true where it cannot be relied on.
     Sound that is `flattened` by clipping has no quiet frames to tell speech by.
@@ -35,7 +42,7 @@ class Repair:
 
     kept: tuple[int, ...]
     signs: tuple[int, ...] = ()
-    faults: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()
     doubtful: bool = False
     flattened: bool = False
 
@@ -82,43 +89,44 @@ class Monitor:
         self._find_copies(block, levels)
         kept, lost = self._survivors()
         if lost and len(kept) < 3:
-            return Repair((), faults=(*lost, "too few microphones are left to locate with"))
+            return Repair((), faults=(*lost, _TOO_FEW))
         if levels.voiced:
             wiring.listen(block, kept)
             if block.shape[1] == 2:
                 self._coupling.listen(block)
-        misfits = [wiring.finding.sentence] if wiring.finding.sentence else []
+        misfits = [wiring.finding.fault] if wiring.finding.fault else []
         if wiring.finding.swap:
             return Repair((), faults=(*lost, *misfits))
-        doubts = [
-            f"{named(room, each)} may be duplicated" for each in self._judged(Verdict.DOUBTFUL)
-        ]
-        if deaf := [mic for mic in self._channels.doubted if mic in kept]:
-            doubts.append(f"{named(room, deaf)} may be dead")
-        if self._coupling.found:
-            doubts.append("lossy stereo coding seems to have erased the delays; use WAV or FLAC")
-        if self._left_out:
-            doubts.append(
-                f"the room leaves out channels that carry sound, {list(self._left_out)}, which may"
-                " be the dead microphones; check its `channels`"
-            )
-        clipping = ["the recording is clipped; turn the gain down"] * (clipped > _CLIPS)
-        inverted = wiring.inverted.tolist()
-        flipped = [f"{named(room, [mic])} is inverted" for mic in kept if inverted[mic]]
+        doubts, clipping = list(self._doubts(kept)), [_CLIPPED] * (clipped > _CLIPS)
+        inverted = {mic: FaultKind.INVERTED for mic in kept if wiring.inverted[mic]}
         return Repair(
             kept,
-            signs=tuple(-1 if inverted[mic] else 1 for mic in kept),
-            faults=(*lost, *doubts, *misfits, *clipping, *flipped),
+            signs=tuple(-1 if mic in inverted else 1 for mic in kept),
+            faults=(*lost, *doubts, *misfits, *clipping, *faults_of(room, inverted)),
             doubtful=bool(doubts or wiring.finding.verdict) or clipped > _CLIPS_BADLY,
             flattened=clipped > _CLIPS_BADLY,
         )
 
+    def _doubts(self, kept: tuple[int, ...]) -> Iterator[Fault]:
+        for pair in self._judged(Verdict.DOUBTFUL):
+            yield Fault(FaultKind.DUPLICATED, "{} may be duplicated", channels_of(self._room, pair))
+        if deaf := [mic for mic in self._channels.doubted if mic in kept]:
+            yield Fault(FaultKind.DEAD, "{} may be dead", channels_of(self._room, deaf))
+        if self._coupling.found:
+            yield _LOSSY
+        if self._left_out:
+            sentence = (
+                f"the room leaves out channels that carry sound, {list(self._left_out)}, which may"
+                " be the dead microphones; check its `channels`"
+            )
+            yield Fault(FaultKind.LEFT_OUT, sentence, self._left_out)
+
     def _find_troubles(self, block: Floats, levels: Loudness) -> None:
         self._troubles = troubles = self._channels.inspect(block, levels)
-        dead = [mic for mic, trouble in troubles.items() if trouble is Trouble.DEAD]
+        dead = [mic for mic, trouble in troubles.items() if trouble is FaultKind.DEAD]
         # A noisy microphone is better than too few.
         if block.shape[1] - len(troubles) < 3:
-            self._troubles = dict.fromkeys(dead, Trouble.DEAD)
+            self._troubles = dict.fromkeys(dead, FaultKind.DEAD)
         self._ever_heard |= levels.lively & ~np.isin(range(block.shape[1]), dead)
         never = not self._ever_heard[dead].all()
         self._left_out = (self._left_out or self._spares()) if never else ()
@@ -138,12 +146,12 @@ class Monitor:
     def _judged(self, verdict: Verdict) -> list[tuple[int, int]]:
         return [pair for pair, given in self._copies.items() if given is verdict]
 
-    def _survivors(self) -> tuple[tuple[int, ...], list[str]]:
+    def _survivors(self) -> tuple[tuple[int, ...], list[Fault]]:
         """Nothing says which of two copies is the true one, so both go."""
-        troubles = sorted(self._troubles.items())
         copied = sorted({mic for pair in self._judged(Verdict.FAULT) for mic in pair})
-        lost = [f"{named(self._room, [mic])} {trouble.value}" for mic, trouble in troubles]
+        lost = faults_of(self._room, self._troubles)
         if copied:
-            lost.append(f"{named(self._room, copied)} are duplicated: they carry one signal")
+            sentence = "{} are duplicated: they carry one signal"
+            lost.append(Fault(FaultKind.DUPLICATED, sentence, channels_of(self._room, copied)))
         gone = {*self._troubles, *copied}
         return tuple(mic for mic in range(len(self._ever_heard)) if mic not in gone), lost

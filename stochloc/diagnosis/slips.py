@@ -14,9 +14,9 @@ from stochloc.golden.arrays import Floats
 from stochloc.golden.front.pairs import CLOSE
 from stochloc.golden.room import Room
 
-from .faults import gaps
+from .faults import Fault, FaultKind, channels_of
 from .hearing import LAG_RATE
-from .wiring import named
+from .pairs import gaps
 
 _SLIPS = (-2, -1, 1, 2)
 #: Standard deviations, in metres, of a microphone's place and of a pair's measured path.
@@ -31,11 +31,11 @@ _CLEAR = 5.0
 
 @dataclass(frozen=True)
 class Slip:
-    """`microphone` is so many `lags` late. The `sentence` also names what would sound the same."""
+    """`microphone` is so many `lags` late. The `fault` also names what would sound the same."""
 
     microphone: int
     lags: int
-    sentence: str
+    fault: Fault
 
     def undone(self, table: Floats) -> Floats:
         """`table`, from `Hearing.correlations`, with the microphone back in step."""
@@ -81,13 +81,15 @@ def slipped(
     microphone, samples = min(fits, key=fits.__getitem__)
     size = abs(samples)
     amount = "a sample" if size == 1 else f"{size} samples"
-    causes = (
-        f"{named(room, [mic])} is {amount} {'late' if slip > 0 else 'early'}"
-        for (mic, slip), fit in fits.items()
-        if fit < best + _RIVAL and abs(slip) == size
+    alike = [key for key, fit in fits.items() if fit < best + _RIVAL and abs(key[1]) == size]
+    channels = channels_of(room, (mic for mic, _ in alike))
+    causes = " or ".join(
+        f"channel {channel} is {amount} {'late' if slip > 0 else 'early'}"
+        for channel, (_, slip) in zip(channels, alike, strict=True)
     )
-    unless = f"unless a microphone is {100 * size * sample:.0f} cm out of place"
-    return Slip(microphone, round(samples * LAG_RATE / rate), f"{' or '.join(causes)}, {unless}")
+    sentence = f"{causes}, unless a microphone is {100 * size * sample:.0f} cm out of place"
+    fault = Fault(FaultKind.SLIPPED, sentence, channels)
+    return Slip(microphone, round(samples * LAG_RATE / rate), fault)
 
 
 def _peaks(curves: Floats) -> Floats:

@@ -18,6 +18,7 @@ from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.golden.room import Room
 
 from . import misfit
+from .faults import Fault
 from .fit import Fit
 from .hearing import Hearing
 from .levels import Loudness
@@ -57,7 +58,7 @@ class WiringReport:
     channels: tuple[int, ...] | None
     reordered: bool = False
     mirrored: bool = False
-    faults: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()
     unsure: tuple[tuple[int, int], ...] = ()
     better_spot: tuple[float, float] | None = None
 
@@ -95,7 +96,7 @@ def check_recording(recording: Recording, at: ArrayLike, room: Room) -> WiringRe
         if _score(region, mended, np.arange(count)) > max(
             score, _EXPLAINED * Arrivals(as_given).score
         ):
-            return WiringReport(channels=None, faults=(slip.sentence,))
+            return WiringReport(channels=None, faults=(slip.fault,))
 
     free = Arrivals(np.abs(hearing.correlations(wiring, misfit.reach(room)))).score
     fits, mirrored = score > (_EXPLAINED if chosen else _ACCEPTED) * free, False

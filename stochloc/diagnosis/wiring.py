@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -11,10 +10,10 @@ import numpy as np
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
 
-from . import faults, misfit
-from .faults import Verdict
+from . import misfit, pairs
+from .faults import Fault, FaultKind, Verdict, channels_of, named
 from .hearing import Hearing
-from .misfit import Cause, Judgement, Misfit
+from .misfit import Judgement, Misfit
 
 #: Spectra are summed over a round of voiced blocks, and judged after this many. A round ends early
 #: if it confirms the wiring. Cables seldom change, so each rest between rounds is a longer one.
@@ -28,29 +27,22 @@ _REMEDY = "`stochloc check REC --at X,Y` finds their order"
 def keeping(room: Room, kept: tuple[int, ...]) -> Room:
     """The room with only the microphones numbered in `kept`, from 0."""
     microphones = tuple(room.microphones[mic] for mic in kept)
-    channels = tuple(room.channels[mic] if room.channels else mic + 1 for mic in kept)
-    return replace(room, microphones=microphones, channels=channels)
-
-
-def named(room: Room, microphones: Iterable[int]) -> str:
-    """Microphones, counted from 0, by their channels in the recording."""
-    *most, last = (str(room.channels[mic] if room.channels else mic + 1) for mic in microphones)
-    return f"channels {', '.join(most)} and {last}" if most else f"channel {last}"
+    return replace(room, microphones=microphones, channels=channels_of(room, kept))
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What is wrong with the delays, in a `sentence`. A sure swap leaves them of no use at all."""
+    """What is wrong with the delays. A sure swap leaves them of no use at all."""
 
     verdict: Verdict = Verdict.SOUND
-    sentence: str = ""
+    fault: Fault | None = None
     swap: bool = False
 
 
 class WiringWatch:
     """Holds the latest `finding`, and marks the microphones that are `inverted`.
 
-    Two talkers or an echo can mimic a fault for a moment, so the finding has its sentence only if
+    Two talkers or an echo can mimic a fault for a moment, so the finding has its fault only if
     it is a sure swap, is sure and was suspected before, or has lasted a round.
     """
 
@@ -80,12 +72,12 @@ class WiringWatch:
         correlations = hearing.correlations(kept, misfit.reach(room))
         judged = misfit.judge(room, correlations)
         found = _finding(room, judged, agreement)
-        inverted = None if found.verdict else faults.inverted(room, agreement, correlations, last)
+        inverted = None if found.verdict else pairs.inverted(room, agreement, correlations, last)
         if inverted is not None or (last and not found.verdict):
             self.inverted[list(kept)] = False if inverted is None else inverted
         ends = last or (judged.confirmed and inverted is not None)
         # What a whole round has found stands until the next one ends.
-        if ends or not (self._settled and self.finding.sentence):
+        if ends or not (self._settled and self.finding.fault):
             sure, again = found.verdict is Verdict.FAULT, bool(self.finding.verdict)
             said = (sure and found.swap) or (again and (sure or last))
             self.finding = found if said else Finding(found.verdict)
@@ -97,26 +89,32 @@ class WiringWatch:
 
 def _finding(room: Room, judged: Judgement, agreement: Floats) -> Finding:
     """Strange neighbours show a swap, and the delays can say which one it is."""
-    odd, strangers = faults.strangers(room, agreement)
+    odd, strangers = pairs.strangers(room, agreement)
     verdict, misfits = max(judged.verdict, odd), judged.misfits if judged.verdict else ()
-    swaps = [named(room, each.microphones) for each in misfits if each.cause is Cause.SWAPPED]
-    others = [each for each in misfits if each.cause is not Cause.SWAPPED]
     if not verdict:
         return Finding()
+    swaps = [channels_of(room, m.microphones) for m in misfits if m.cause is FaultKind.SWAPPED]
+    others = [each for each in misfits if each.cause is not FaultKind.SWAPPED]
     if others and not odd:
-        or_swap = f", or else {swaps[0]} are swapped" if swaps else ""
-        return Finding(verdict, _sentence(room, others[0]) + or_swap)
-    alike = ", and ".join(named(room, pair) for pair in strangers)
-    who = ", or ".join(swaps) or f"{alike} sound like neighbours, so two"
-    if verdict is Verdict.FAULT:
-        return Finding(verdict, f"{who} seem to be swapped; {_REMEDY}", swap=True)
-    return Finding(verdict, f"{who} may be swapped")
+        sentence = _sentence(others[0]) + (
+            f", or else {named(swaps[0])} are swapped" if swaps else ""
+        )
+        return Finding(
+            verdict, Fault(others[0].cause, sentence, channels_of(room, others[0].microphones))
+        )
+    alike = [channels_of(room, pair) for pair in strangers]
+    who = ", or ".join(map(named, swaps))
+    who = who or f"{', and '.join(map(named, alike))} sound like neighbours, so two"
+    sure = verdict is Verdict.FAULT
+    sentence = f"{who} seem to be swapped; {_REMEDY}" if sure else f"{who} may be swapped"
+    channels = sorted({channel for pair in swaps or alike for channel in pair})
+    return Finding(verdict, Fault(FaultKind.SWAPPED, sentence, channels), swap=sure)
 
 
-def _sentence(room: Room, found: Misfit) -> str:
-    if found.cause is Cause.LATE:
-        return f"{named(room, found.microphones)} seem to be late, as from a second sound card"
-    if found.cause is Cause.SPACING:
+def _sentence(found: Misfit) -> str:
+    if found.cause is FaultKind.LATE:
+        return "{} seem to be late, as from a second sound card"
+    if found.cause is FaultKind.SPACING:
         way = "farther apart" if found.wider else "closer together"
         return f"the spacing seems wrong: the microphones sound {way} than the room file says"
     return "the speech fits no place; check the microphones' positions and the channels' order"

@@ -114,6 +114,8 @@ def test_a_restart_starts_the_times_again(heard):
 def test_a_fault_is_named_and_its_talkers_are_doubted(heard, flag, fault):
     lines, err = heard(frame(0), *(frame(block, replace(ONE, **flag)) for block in (1, 2)))
     assert [line.get("faults") for line in lines] == [None, [fault], [fault]]
+    kind, channels = ("dropped", []) if "lost" in flag else ("dead", [3])
+    assert lines[1]["fault_details"] == [{"kind": kind, "channels": channels}]
     assert lines[1]["talkers"][0]["sigma"] > 3 * lines[0]["talkers"][0]["sigma"]
     assert err.count(fault) == 1
 

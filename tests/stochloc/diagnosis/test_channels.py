@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import stochloc
-from stochloc.diagnosis.channels import Trouble, failures, from_levels
+from stochloc.diagnosis.channels import failures, from_peaks
+from stochloc.diagnosis.faults import FaultKind
 from tests.mixing import RATE, office
 from tests.talking import COMPACT, LINE, SPREAD, talking
 
@@ -12,16 +13,17 @@ from tests.talking import COMPACT, LINE, SPREAD, talking
 @pytest.mark.parametrize(
     ("levels", "expected"),
     [
-        ((60, 125, 62, 61), {1: Trouble.LOUD}),
-        ((110, 111, 50, 109), {2: Trouble.DEAD}),
-        ((110, 111, 50, 50), {2: Trouble.DEAD, 3: Trouble.DEAD}),
-        ((0, 0, 0, 60), dict.fromkeys(range(3), Trouble.DEAD)),
-        ((131, 131, 60, 60), {0: Trouble.GARBLED, 1: Trouble.GARBLED}),
-        ((100, 60, 70, 80), {}),
+        ((60, 125, 62, 61), {1: FaultKind.LOUD}),
+        ((110, 111, 50, 109), {2: FaultKind.DEAD}),
+        ((110, 111, 50, 50), {2: FaultKind.DEAD, 3: FaultKind.DEAD}),
+        ((0, 0, 0, 60), dict.fromkeys(range(3), FaultKind.DEAD)),
+        ((131, 131, 60, 60), {0: FaultKind.GARBLED, 1: FaultKind.GARBLED}),
+        ((100, 75, 60, 80), {}),
+        ((100, 60, 70, 80), {1: FaultKind.DEAD}),
     ],
 )
 def test_who_is_blamed_on_the_board(levels, expected):
-    assert from_levels(levels) == expected
+    assert from_peaks(levels, stochloc.PAPER_ROOM) == expected
 
 
 def spoilt(sound, how):

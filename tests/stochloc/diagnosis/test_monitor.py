@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stochloc.diagnosis.faults import Verdict
+from stochloc.diagnosis.faults import FaultKind, Verdict
 from stochloc.diagnosis.hearing import Hearing
-from stochloc.diagnosis.misfit import Cause, Judgement, Misfit
+from stochloc.diagnosis.misfit import Judgement, Misfit
 from stochloc.diagnosis.monitor import Monitor
 from stochloc.golden.room import PAPER_ROOM, Room
 from tests.talking import BLOCK, COMPACT, LINE, RATE, SPREAD, talking
@@ -52,7 +52,12 @@ def test_a_dead_channel_is_named_and_left_out(room, level):
 
 def test_a_fault_is_named_by_the_recordings_channel():
     room = dataclasses.replace(PAPER_ROOM, channels=(8, 7, 6, 5))
-    assert inspect(talking(*TWO) * [1, 0, 1, 1], room).faults == ("channel 7 is dead",)
+    (fault,) = inspect(talking(*TWO) * [1, 0, 1, 1], room).faults
+    assert (fault, fault.kind, fault.channels) == ("channel 7 is dead", "dead", (7,))
+
+
+def test_a_microphone_with_far_more_gain_does_not_kill_its_neighbour():
+    assert not inspect(talking(*TWO) * [1, 1000, 1, 1]).faults
 
 
 def test_a_microphone_that_comes_back_is_used_again():
@@ -99,6 +104,8 @@ def test_swapped_channels_are_named_and_none_is_kept(room, order, named):
     repair = inspect(talking(TWO[0], room=room)[:, order], room)
     assert not repair.kept
     assert re.search(f"channels {named}.*swapped.*stochloc check", repair.faults[0])
+    assert repair.faults[0].kind is FaultKind.SWAPPED
+    assert {int(named[0]), int(named[-1])} <= set(repair.faults[0].channels)
 
 
 def test_a_pair_that_has_come_loose_together_is_doubted():
@@ -121,7 +128,7 @@ def test_a_swap_between_pairs_that_are_equally_far_from_the_talker_is_found():
 
 
 def test_a_doubt_is_named_only_if_it_lasts(monkeypatch):
-    suspicion = Judgement(Verdict.DOUBTFUL, (Misfit(Cause.SWAPPED, 1, (0, 2)),))
+    suspicion = Judgement(Verdict.DOUBTFUL, (Misfit(FaultKind.SWAPPED, 1, (0, 2)),))
     monkeypatch.setattr("stochloc.diagnosis.misfit.judge", lambda *_: suspicion)
     repairs = watch(np.tile(talking(TWO[0]), (9, 1)), PAPER_ROOM)
     assert all(repair.doubtful and repair.kept for repair in repairs)
@@ -154,6 +161,7 @@ def test_a_late_group_of_channels_is_doubted_at_once_and_named(samples):
     assert all(repair.doubtful and repair.kept for repair in repairs)
     late = "5, 6, 7 and 8" if samples > 0 else "1, 2, 3 and 4"
     assert repairs[-1].faults[0].startswith(f"channels {late} seem to be late")
+    assert repairs[-1].faults[0].channels == ((5, 6, 7, 8) if samples > 0 else (1, 2, 3, 4))
 
 
 def test_an_array_that_is_wider_than_stated_is_doubted_and_named():
