@@ -23,7 +23,8 @@ SCRATCH = "scratch"
 BULK = "bulk"
 #: Marks a memory that reads and writes at one address, and never does both in a cycle.
 SINGLE_PORT = "single_port"
-#: Marks a register that, like a memory's contents, has its value from power-up and not from reset.
+#: Marks a register that, like a memory's contents, has its value from power-up and outlasts resets.
+#: On silicon it starts unknown, and the chip's reset clears every register that lacks the mark.
 PRESET = "preset"
 #: The width of an FPGA's RAMs. A macro of this width is also among the cheapest, by the bit.
 RAM_BITS = 16

@@ -1,9 +1,11 @@
 """A library with round numbers, so that results can be worked by hand, and a real one."""
 
+import subprocess
 from functools import partial
 
 import pytest
 
+from stochloc.eda.tools import find_tool
 from stochloc.synth.library.loading import load_library
 
 
@@ -124,6 +126,14 @@ def round_macro(address_bits, width, ports):
             {"".join(each for p in ports for each in port(p))}
         }}""",
     )
+
+
+def icarus_says(folder, *arguments):
+    """What the Verilog prints, compiled with these `arguments` in `folder`."""
+    icarus = find_tool("iverilog")
+    icarus.run(arguments, log_file=folder / "icarus.log")
+    vvp = icarus.sibling("vvp").path
+    return subprocess.check_output([vvp, "a.out"], cwd=folder, text=True).strip()
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, Const, DomainRenamer, Module, Mux, Signal
+from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.crc.catalog import CRC16_GENIBUS
@@ -12,7 +12,8 @@ from stochloc.golden.board.framing import END, ESCAPE, ESCAPED
 from stochloc.golden.board.loading import KEY, ROOM_BITS
 from stochloc.golden.board.parameters import BoardParameters
 
-from ..parts import register, same_clock, select, step, taken
+from ..memories import PRESET
+from ..parts import register, select, step, taken
 from ..stream.packets import BYTES
 
 
@@ -83,11 +84,10 @@ class Loader(wiring.Component):
         m, board = Module(), self._board
         m.submodules.uart = uart = UartReceiver(board.baud_cycles)
         m.submodules.slip = slip = SlipDecoder()
-        same_clock(m, "kept", reset_less=True)
-        crc = CRC16_GENIBUS(data_width=8).create()
-        m.submodules.crc = DomainRenamer("kept")(crc)
-        byte, arrived, loaded = slip.packets.payload, slip.packets.valid, Signal(reset_less=True)
+        m.submodules.crc = crc = CRC16_GENIBUS(data_width=8).create()
+        byte, arrived, summed = slip.packets.payload, slip.packets.valid, Signal()
         built = Const(board.fingerprint, len(self.fingerprint))
+        room = Signal(ROOM_BITS, init=built[:ROOM_BITS], reset_less=True, attrs={PRESET: 1})
         place = Signal(range(max(len(KEY), len(board.description))))
         m.d.comb += [
             uart.rx.eq(self.rx),
@@ -97,9 +97,11 @@ class Loader(wiring.Component):
             self.table.payload.eq(byte),
             self.reply.payload.data.eq(select(board.description, place)),
             self.reply.payload.last.eq(place == len(board.description) - 1),
-            self.fingerprint.eq(Cat(Mux(loaded, crc.crc, built[:ROOM_BITS]), built[ROOM_BITS:])),
+            self.fingerprint.eq(Cat(room, built[ROOM_BITS:])),
         ]
-        m.d.sync += self.restart.eq(0)
+        m.d.sync += [self.restart.eq(0), summed.eq(crc.start | crc.valid)]
+        with m.If(summed):
+            m.d.sync += room.eq(crc.crc)
         with m.FSM():
             with m.State("key"), m.If(arrived):
                 index = place[: (len(KEY) - 1).bit_length()]
@@ -111,7 +113,6 @@ class Loader(wiring.Component):
                     m.next = "reply"
                     with m.If(~byte.last):
                         m.d.comb += crc.start.eq(1)
-                        m.d.sync += loaded.eq(1)
                         m.next = "table"
             with m.State("table"):
                 m.d.comb += [self.table.valid.eq(arrived), crc.valid.eq(arrived)]

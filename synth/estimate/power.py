@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stochloc.golden.arrays import Floats
 
-from ..library.cells import HELD, MAX_INPUTS, STATES, Cell, Kind, toggle_energy
+from ..library.cells import MAX_INPUTS, STATES, Cell, Kind, toggle_energy
 from ..mapping.netlist import Module, by_cell, of_kind
 from .circuit import Circuit, macro_pins
 from .timing import Buffer, PartTiming
@@ -76,7 +76,7 @@ class PowerModel:
         """Of each state, for the cells that drive `outputs`, shape (cells, states)."""
         nets = self.module.fanin[outputs]
         if cell.kind in (Kind.FLIP_FLOP, Kind.LATCH):
-            nets[:, HELD] = outputs
+            nets[:, len(cell.inputs)] = outputs
         chances = np.ones((len(outputs), len(STATES)))
         for at in range(MAX_INPUTS):
             duty = self.duty[nets[:, at], None]

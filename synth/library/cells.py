@@ -1,7 +1,7 @@
 """Standard cells as the flow sees them. Areas are in µm²; all else is SI.
 
 A cell has a state for each value of its inputs: in state n, input i is bit i of n. A flip-flop's
-or latch's own output is bit `HELD`.
+or latch's own output is the bit after its inputs.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ from .macros import Macro
 MAX_INPUTS = 4
 STATES = np.arange(1 << MAX_INPUTS)
 #: The places of a sequential cell's pins. A clock gate's data is its enable.
-DATA, TRIGGER, HELD = 0, 1, 2
+DATA, TRIGGER, CLEAR = 0, 1, 2
 #: The truth tables of the functions that the flow looks for.
 BUFFER, INVERTER, AND, ALWAYS = 0xAAAA, 0x5555, 0x8888, 0xFFFF
 
@@ -35,6 +36,13 @@ class Kind(Enum):
     FLIP_FLOP = "flip-flop"
     LATCH = "latch"
     CLOCK_GATE = "clock gate"
+
+
+class Clear(NamedTuple):
+    """A flip-flop's asynchronous pin: while that is at the level `active`, it gives `output`."""
+
+    active: int
+    output: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +90,7 @@ class Cell:
 
     `function` gives the output in Verilog, and bit n of `truth` gives it in state n; for a
     flip-flop or latch, once the data has been taken. `leakage` is by state. `tied` holds the level
-    of each input that is kept inactive, such as a reset. `setup` is for rising and falling data.
+    of each input that is kept inactive, such as a test pin. `setup` is for rising and falling data.
     `opens_low` marks a latch that is transparent while its trigger is low.
     """
 
@@ -98,6 +106,7 @@ class Cell:
     arcs: tuple[Arc, ...]
     setup: tuple[LookupTable, ...] = ()
     opens_low: bool = False
+    clear: Clear | None = None
 
     def passes(self, pin: int) -> Floats:
         """For each state, 1 if a toggle of input `pin` can then toggle the output."""
@@ -141,6 +150,12 @@ class Library:
     @cached_property
     def flip_flop(self) -> Cell:
         return self.smallest("rising-edge flip-flop", Kind.FLIP_FLOP)
+
+    @cached_property
+    def clearable(self) -> Cell | None:
+        """The smallest flip-flop like `flip_flop` that has an asynchronous reset or set."""
+        alike = self.find(Kind.FLIP_FLOP, self.flip_flop.truth)
+        return next((cell for cell in alike if cell.clear), None)
 
     @cached_property
     def inverter(self) -> Cell:

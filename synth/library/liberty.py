@@ -10,7 +10,7 @@ import numpy as np
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError
 
-from .cells import ALWAYS, DATA, STATES, Arc, Cell, Energy, Kind, Library, Pin
+from .cells import ALWAYS, CLEAR, DATA, STATES, Arc, Cell, Energy, Kind, Library, Pin
 from .logic import read_function
 from .macros import read_macro
 from .roles import Role, roles_of
@@ -55,7 +55,8 @@ def _cell(group: Group, role: Role, units: Units) -> Cell | None:
         return None
     pins = group.pins()
     output = pins[role.output]
-    arcs = tuple(_arcs(output, role.inputs, units))
+    # As in other timers, no path goes through an asynchronous pin.
+    arcs = tuple(_arcs(output, role.inputs[:CLEAR] if role.clear else role.inputs, units))
     if role.inputs and not arcs:
         return None
 
@@ -82,6 +83,7 @@ def _cell(group: Group, role: Role, units: Units) -> Cell | None:
         arcs=arcs,
         setup=units.setup(pins[role.inputs[DATA]]) if role.inputs else (),
         opens_low=role.opens_low,
+        clear=role.clear,
     )
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 
-from .cells import MAX_INPUTS, Kind
+from .cells import MAX_INPUTS, Clear, Kind
 from .logic import Function, read_function
 from .syntax import Group
 
@@ -24,6 +24,7 @@ class Role:
     derived: Mapping[str, Function]
     tied: Mapping[str, int] = field(default_factory=dict)
     opens_low: bool = False
+    clear: Clear | None = None
 
     def states(self, condition: Function) -> int:
         """The states in which `condition` holds, as a bit for each."""
@@ -64,7 +65,10 @@ def _clock_gate(pins: Mapping[str, Group], inputs: Sequence[str], output: str) -
 
 
 def _storage(state: Group, inputs: Sequence[str], outputs: Mapping[str, Group]) -> Role | None:
-    """A flip-flop or latch with data, a trigger, and at most a reset and a set to tie off."""
+    """A flip-flop or latch with data, a trigger, and at most a reset and a set.
+
+    A flip-flop's reset, or else its set, becomes its third input. The rest are tied off.
+    """
     kind = Kind.FLIP_FLOP if state.kind == "ff" else Kind.LATCH
     keys = ("next_state", "clocked_on") if kind is Kind.FLIP_FLOP else ("data_in", "enable")
     data, trigger, clear, preset = (
@@ -86,7 +90,13 @@ def _storage(state: Group, inputs: Sequence[str], outputs: Mapping[str, Group]) 
     taken = shown(data)
     output = max(taken, key=lambda name: not taken[name].operands)
     derived = shown(Function(output) if taken[output] == data else ~Function(output))
-    return Role(kind, used, output, taken[output], derived, tied, bool(trigger.operands))
+    role = Role(kind, used, output, taken[output], derived, tied, bool(trigger.operands))
+    if kind is Kind.LATCH or not forced.pins:
+        return role
+    pin = (clear.pins or preset.pins)[0]
+    level = shown(Function("0" if clear.pins else "1"))[output].truth([])
+    others = {name: each for name, each in tied.items() if name != pin}
+    return replace(role, inputs=[*used, pin], tied=others, clear=Clear(1 - tied[pin], level))
 
 
 def _levels(tied: Mapping[str, int]) -> dict[str, Function]:

@@ -10,8 +10,8 @@ from ..library.cells import ALWAYS, AND, BUFFER, Cell, Kind, Library
 
 _TYPICAL_FANOUT = 3
 
-#: What Yosys's `clockgate` pass inserts, and `mapping_rules` replaces: its name, then its ports.
-CLOCK_GATE = "stochloc_clock_gate enable:clk:gated"
+#: What Yosys's `clockgate` pass inserts, and `mapping_rules` replaces.
+CLOCK_GATE = "stochloc_clock_gate"
 
 #: A ripple carry is slower than Yosys's default tree, but has fewer gates to toggle.
 RIPPLE_CARRY = r"""
@@ -45,10 +45,28 @@ def gate_list(library: Library) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _flip_flops(library: Library) -> dict[str, Cell]:
+    """The library's flip-flops, by Yosys's name for each kind."""
+    kinds = {"$_DFF_P_": library.flip_flop}
+    if (cell := library.clearable) and cell.clear:
+        kinds[f"$_DFF_P{'NP'[cell.clear.active]}{cell.clear.output}_"] = cell
+    return kinds
+
+
+def legalising(library: Library) -> str:
+    """Yosys's command that leaves only the kinds of flip-flop that the library has."""
+    return "dfflegalize" + "".join(f" -cell {kind} x" for kind in _flip_flops(library))
+
+
 def mapping_rules(library: Library, *, clock_gating: bool) -> str:
     """Techmap rules for flip-flops and, if they are wanted, clock gates."""
-    flip_flop = _storage(library.flip_flop, "D", "C", "Q")
-    rules = f"module \\$_DFF_P_ (input C, D, output Q);\n  {flip_flop}\nendmodule\n"
+    rules = ""
+    for kind, cell in _flip_flops(library).items():
+        clear = None if kind == "$_DFF_P_" else "R"
+        ports = f"input C, D, {'R, ' * bool(clear)}output Q"
+        rules += (
+            f"module \\{kind} ({ports});\n  {_storage(cell, 'D', 'C', 'Q', clear)}\nendmodule\n"
+        )
     if not clock_gating:
         return rules
     if gates := library.find(Kind.CLOCK_GATE):
@@ -58,7 +76,7 @@ def mapping_rules(library: Library, *, clock_gating: bool) -> str:
         gate = library.smallest("two-input AND", Kind.LOGIC, AND)
         hold = _storage(latch, "enable", "clk" if latch.opens_low else "~clk", "held")
         body = f"wire held; {hold} {_instance(gate, ['held', 'clk'], 'gated')}"
-    header = f"module {CLOCK_GATE.split()[0]}(input enable, clk, output gated);"
+    header = f"module {CLOCK_GATE}(input enable, clk, output gated);"
     return f"{rules}{header}\n  {body}\nendmodule\n"
 
 
@@ -73,8 +91,11 @@ def tie_command(library: Library) -> str:
     return f"hilomap -singleton {' '.join(options)}" if options else ""
 
 
-def _storage(cell: Cell, data: str, trigger: str, output: str) -> str:
-    return _instance(cell, [data if cell.truth == BUFFER else f"~{data}", trigger], output)
+def _storage(cell: Cell, data: str, trigger: str, output: str, clear: str | None = None) -> str:
+    inputs = [data if cell.truth == BUFFER else f"~{data}", trigger]
+    if cell.clear:
+        inputs.append(clear or f"1'b{1 - cell.clear.active}")
+    return _instance(cell, inputs, output)
 
 
 def _instance(cell: Cell, inputs: Sequence[str], output: str) -> str:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from stochloc.hdl.verilog import CLOCK
 
-from ..library.cells import Library
+from ..library.cells import TRIGGER, Kind, Library
 from .models import models
 from .netlist import NO_CELL
 from .yosys import Mapped, map_design
@@ -23,6 +26,21 @@ set_input_delay 0 -clock {clock} [get_ports {{{inputs}}}]
 set_input_transition {slew:.6g} [get_ports {{{inputs}}}]
 set_output_delay 0 -clock {clock} [all_outputs]
 """
+# With no delays at all, a flip-flop's new value can overtake a gated copy of the same clock edge.
+_SDF = '(DELAYFILE (SDFVERSION "3.0") (DIVIDER /) (TIMESCALE 1ns)\n{cells})\n'
+_DELAY = (
+    '(CELL (CELLTYPE "{cell}") (INSTANCE {path})'
+    " (DELAY (ABSOLUTE (IOPATH (posedge {clock}) {output} (0.1)))))\n"
+)
+_ANNOTATION = """\
+// For simulation on the foundry's models. Define CHIP as the netlist's instance in your bench.
+`ifndef SDF
+`define SDF "delays.sdf"
+`endif
+module stochloc_delays;
+  initial $sdf_annotate(`SDF, `CHIP);
+endmodule
+"""
 
 
 def netlist_verilog(verilog: str, top: str, library: Library, *, clock_gating: bool = True) -> str:
@@ -32,15 +50,41 @@ def netlist_verilog(verilog: str, top: str, library: Library, *, clock_gating: b
 
 
 def write_netlist(folder: Path, mapped: Mapped, library: Library, clock_hz: float) -> None:
-    """Write the netlist, its memories' wrappers, models of its cells, and its constraints."""
+    """Write the netlist, its memories' wrappers, its constraints, and what simulators need."""
     constraints = _CONSTRAINTS.format(
         clock=CLOCK,
         period=1 / clock_hz / library.time_unit,
         slew=(library.slow or library).ideal_slew / library.time_unit,
         inputs=" ".join(port for port in mapped.modules[mapped.top].inputs if port != CLOCK),
     )
-    for name, text in {**_verilog_files(mapped, library), "constraints.sdc": constraints}.items():
+    delays = {"delays.sdf": _delays(mapped, library), "delays.sv": _ANNOTATION}
+    files = {**_verilog_files(mapped, library), **delays, "constraints.sdc": constraints}
+    for name, text in files.items():
         (folder / name).write_text(text)
+
+
+def _delays(mapped: Mapped, library: Library) -> str:
+    """A delay from each flip-flop's clock to its output, in SDF. Icarus takes no wildcards."""
+    flip_flops = {cell.name: cell for cell in library.find(Kind.FLIP_FLOP)}
+
+    @cache
+    def instances(module: str) -> list[tuple[str, str]]:
+        netlist = json.loads(mapped.files[module].with_suffix(".json").read_bytes())
+        return [
+            (re.sub(r"\W", r"\\\g<0>", name), each["type"])
+            for name, each in netlist["modules"][module]["cells"].items()
+            if each["type"] in flip_flops or each["type"] in mapped.modules
+        ]
+
+    def entries(module: str, above: str) -> Iterator[str]:
+        for name, kind in instances(module):
+            if cell := flip_flops.get(kind):
+                clock = cell.inputs[TRIGGER].name
+                yield _DELAY.format(cell=kind, path=above + name, clock=clock, output=cell.output)
+            else:
+                yield from entries(kind, f"{above}{name}/")
+
+    return _SDF.format(cells="".join(entries(mapped.top, "")))
 
 
 def _structural(text: str) -> str:

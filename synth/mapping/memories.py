@@ -13,7 +13,8 @@ from stochloc.hdl.verilog import CLOCK
 
 from ..library.cells import Library
 from ..library.macros import Macro
-from .ram import Bits, Ram, parameter, read_ram
+from .editing import Bits
+from .ram import Ram, parameter, read_ram
 from .register_file import RegisterFile
 from .tiling import Tiling, choose_tiling
 from .wrapper import MacroWrapper
@@ -51,7 +52,9 @@ def separate(holders: str, library: Library) -> tuple[dict[str, str], list[Mappe
                 wrappers.append(rtlil.convert(wrapper, name=name, emit_src=False))
             else:
                 modules[name], nets = _alone(instance, cell)
-            module["cells"][instance] = {"type": name, "connections": nets}
+            # Flattening leaves dots in a name, which Icarus cannot find from an SDF file.
+            del module["cells"][instance]
+            module["cells"][instance.replace(".", "_")] = {"type": name, "connections": nets}
             memory = MappedMemory(
                 name=name,
                 depth=parameter(cell, "SIZE"),
@@ -102,6 +105,7 @@ def _alone(name: str, cell: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str
     pins, parameters = cell["connections"], dict(cell["parameters"])
     if parameter(cell, "WR_PORTS"):
         parameters["INIT"] = "x" * len(parameters["INIT"])
+    parameters["RD_INIT_VALUE"] = parameters["RD_INIT_VALUE"].replace("x", "0")
 
     def wires(*keys: str) -> Bits:
         return list(dict.fromkeys(bit for key in keys for bit in pins[key] if isinstance(bit, int)))

@@ -1,6 +1,7 @@
 """Zero-delay Verilog models of cells and macros, which Verilator and Icarus both run.
 
-A model gives X unless its spare pins are tied off as they should be.
+In Icarus, storage starts at X, and becomes X if its clock does. A model also gives X unless its
+spare pins are tied off as they should be.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..library.cells import DATA, TRIGGER, Cell, Kind
+from ..library.cells import CLEAR, DATA, TRIGGER, Cell, Kind
 from ..library.macros import ADDRESS, CLK, DATA_IN, DATA_OUT, MASK, READ, SELECT, WRITE, Macro
 
 
@@ -19,18 +20,23 @@ def models(cells: Iterable[Cell], macros: Iterable[Macro]) -> str:
     return "".join([*map(_cell, uses.values()), *map(_macro, macros)])
 
 
-def _at_power_up(statement: str) -> str:
-    """Storage starts at random, as on silicon.
-
-    An X would outlast a reset that clears both 0 and 1, wherever mapping has folded that reset
-    into the logic around it.
-    """
-    return f"\n`ifdef __ICARUS__\n  initial {statement}\n`endif\n"
-
-
 def _if_tied(tied: Mapping[str, int], value: str) -> str:
     checks = " && ".join(f"{pin} == {level}" for pin, level in tied.items())
     return f"{checks} ? {value} : 'bx" if tied else value
+
+
+def _latch(is_open: str, data: str) -> str:
+    return f"always @* if ({is_open}) held = {data}; else if (({is_open}) !== 1'b0) held = 1'bx;"
+
+
+def _flip_flop(cell: Cell) -> str:
+    clock = cell.inputs[TRIGGER].name
+    take = f"held <= {clock} === 1'b1 ? {cell.function} : 1'bx;"
+    if not cell.clear:
+        return f"always @(posedge {clock}) {take}"
+    pin, (active, output) = cell.inputs[CLEAR].name, cell.clear
+    events = f"posedge {clock}, {'posedge' if active else 'negedge'} {pin}"
+    return f"always @({events}) if ({'' if active else '!'}{pin}) held <= {output}; else {take}"
 
 
 def _cell(uses: Sequence[Cell]) -> str:
@@ -39,16 +45,13 @@ def _cell(uses: Sequence[Cell]) -> str:
     if cell.kind in (Kind.LOGIC, Kind.TIE):
         body, value = "", cell.function
     elif cell.kind is Kind.CLOCK_GATE:
-        body = f"reg held; always @* if (!{names[TRIGGER]}) held = {names[DATA]};"
+        body = f"reg held; {_latch(f'!{names[TRIGGER]}', names[DATA])}"
         value = f"held & {names[TRIGGER]}"
-    else:
-        take = (
-            f"@(posedge {names[TRIGGER]}) held <="
-            if cell.kind is Kind.FLIP_FLOP
-            else f"@* if ({'!' * cell.opens_low}{names[TRIGGER]}) held ="
-        )
-        body = f"reg held;{_at_power_up('held = $random;')}  always {take} {cell.function};"
+    elif cell.kind is Kind.LATCH:
+        body = f"reg held; {_latch('!' * cell.opens_low + names[TRIGGER], cell.function)}"
         value = "held"
+    else:
+        body, value = f"reg held; {_flip_flop(cell)}", "held"
     ports = "".join(f"input {name}, " for name in (*names, *cell.tied))
     drive = f"assign {cell.output} = {_if_tied(cell.tied, value)};"
     ports += "".join(f"output {tie.output}, " for tie in ties)
@@ -58,13 +61,12 @@ def _cell(uses: Sequence[Cell]) -> str:
 
 def _macro(macro: Macro) -> str:
     """A read of a word that is being written gives its inverse, so that relying on one shows."""
-    word, noise = f"[{macro.width - 1}:0]", f"{{{macro.width // 32 + 1}{{$random}}}}"
+    word = f"[{macro.width - 1}:0]"
     ports = ", ".join(
         f"{'output' if name.endswith(DATA_OUT) else 'input'} [{pin.width - 1}:0] {name}"
         for name, pin in macro.pins.items()
     )
-    fill = f"for (at = 0; at < {macro.depth}; at = at + 1) words[at] = {noise};"
-    body = f"reg {word} words [0:{macro.depth - 1}]; integer at;{_at_power_up(fill)}"
+    body = f"reg {word} words [0:{macro.depth - 1}];\n"
     for port in macro.ports:
         held, stored = f"{port}held", f"words[{port}{ADDRESS}]"
         mask = port + MASK if macro.has_mask else f"~{macro.width}'b0"
@@ -72,10 +74,12 @@ def _macro(macro: Macro) -> str:
             f"{other}{SELECT} && {other}{WRITE} && {other}{ADDRESS} == {port}{ADDRESS}"
             for other in macro.ports
         )
-        body += f"""  reg {word} {held};{_at_power_up(f"{held} = {noise};")}\
-  always @(posedge {port}{CLK}) if ({port}{SELECT}) begin
+        controls = ", ".join(port + role for role in (CLK, SELECT, READ, WRITE))
+        body += f"""  reg {word} {held};
+  always @(posedge {port}{CLK}) if ({port}{SELECT} !== 1'b0) begin
     if ({port}{WRITE}) {stored} <= {stored} & ~({mask}) | {port}{DATA_IN} & {mask};
     if ({port}{READ}) {held} <= {met} ? ~{stored} : {stored};
+    if (^{{{controls}}} === 1'bx) {{{held}, {stored}}} <= 'bx;
   end
   assign {port}{DATA_OUT} = {_if_tied(macro.tied, held)};
 """

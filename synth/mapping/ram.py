@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, TypeAlias
+from typing import Any
 
-Bits: TypeAlias = list[int | str]
+from .editing import Bits
 
 
 class Collision(Enum):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 
+from stochloc.hdl.memories import PRESET
+
 from .ram import Collision
 from .wrapper import Wrapper
 
@@ -16,7 +18,8 @@ class RegisterFile(Wrapper):
 
     def elaborate(self, platform: object) -> Module:
         m, ram = self._clocked(), self._ram
-        words, low = [Signal(ram.width) for _ in range(ram.depth)], ram.address_bits // 2
+        words = [Signal(ram.width, attrs={PRESET: 1}) for _ in range(ram.depth)]
+        low = ram.address_bits // 2
         size = 1 << low
         for first in range(0, ram.depth, size):
             chosen = self.write.any() & (self.write_address[low:] == first >> low)

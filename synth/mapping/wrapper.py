@@ -90,8 +90,9 @@ class MacroWrapper(Wrapper):
                 row = port.address[low : low + bits]
                 asked.append(_Access(row, port.read & hit, port.write & hit, data, masks))
             found = _side_by_side(m, f"copy{copy}_bank{number}", bank.macros, asked)
+            # After a reset no bank is chosen, since a macro's output is unknown until it is read.
             rows = [
-                Mux(_held(m, port.read, hit), row, others) if number else row
+                others | Mux(_held(m, port.read, hit), row, 0)
                 for port, hit, row, others in zip(ports, hits, found, rows, strict=True)
             ]
             start += bank.rows

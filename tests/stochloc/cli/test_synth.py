@@ -103,7 +103,8 @@ def test_a_process_is_chosen_by_name_and_the_netlist_is_written(
     ((name, macro),) = [(each["name"], each["macro"]) for each in report["memories"]]
     assert (name, macro) == ("matrix.fusion.counters.words", "RAM1_16x8")
     written = {path.name: path.read_text() for path in (tmp_path / "my chip").iterdir()}
-    assert written.keys() == {"netlist.v", "memories.v", "models.v", "constraints.sdc"}
+    simulation = {"models.v", "delays.sdf", "delays.sv"}
+    assert written.keys() == {"netlist.v", "memories.v", "constraints.sdc", *simulation}
     assert "ICG" in written["netlist.v"] and macro in written["memories.v"]
     assert f"-period {1e9 / report['clock_hz']:.6g} " in written["constraints.sdc"]
 

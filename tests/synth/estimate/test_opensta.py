@@ -58,7 +58,8 @@ def mean_activity(folder, words):
     cells = re.findall(r"(?ms)^  \w+ (\w+) \((.*?)\);", (folder / "netlist.v").read_text())
     pins = [(cell, pin) for cell, body in cells for pin in re.findall(r"\.(\w+)\(", body)]
     probes = ", ".join(f"dut.{cell}.{pin}" for cell, pin in pins if pin != "CLK")
-    steps = "".join(
+    steps = "".join(f"dut.{cell}.held = 0;" for cell, pin in pins if pin == "CLK")
+    steps += "".join(
         f'd = {word}; #1 $display("%b", {{{probes}}}); clk = 1; #1 clk = 0;\n' for word in words
     )
     (folder / "bench.v").write_text(

@@ -26,8 +26,8 @@ def test_power_comes_only_from_a_netlist_that_gives_the_models_answer(osu018, ca
         measure(hardware, osu018)
 
 
-def test_the_netlist_that_is_costed_and_written_passes_the_bench_of_the_rtl(osu018, case, tmp_path):
+def test_the_netlist_that_is_costed_and_written_passes_the_bench_from_x(osu018, case, tmp_path):
     assert 0 < measure(hardware_of(case), osu018, folder=tmp_path).power_w < 5e-3
     files = {path.name: path.read_text() for path in tmp_path.glob("*.v")}
-    program = build(replace(case.verilog, files=files), "verilator")
+    program = build(replace(case.verilog, files=files), "icarus")
     replace(case, jobs=case.jobs[:1]).check(program, keep=tmp_path)

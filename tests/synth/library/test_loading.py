@@ -22,7 +22,8 @@ def test_osu018_reads_as_its_data_sheet_says(osu018):
     assert cells["XOR2X1"].truth == 0x6666
     assert cells["DFFPOSX1"].inputs[1].capacitance * 1e15 == pytest.approx(27.9, abs=0.1)
     assert cells["LATCH"].area_um2 == cells["DFFPOSX1"].area_um2  # the file says 0
-    assert cells["DFFSR"].tied == {"R": 1, "S": 1}
+    assert (cells["DFFSR"].tied, cells["DFFSR"].clear) == ({"S": 1}, (0, 0))
+    assert [pin.name for pin in cells["DFFSR"].inputs] == ["D", "CLK", "R"]
     assert not {"DFFNEGX1", "TBUFX1", "FAX1"} & cells.keys()
 
 

@@ -13,7 +13,7 @@ from tests.libraries import liberty, round_liberty
 
 def test_a_pdk_gives_cells_macros_and_a_slow_corner(round_pdk):
     library = load_library(pdk=round_pdk)
-    assert (library.flip_flop.tied, library.find(Kind.CLOCK_GATE)[0].name) == ({"RN": 1}, "ICG")
+    assert (library.flip_flop.clear, library.find(Kind.CLOCK_GATE)[0].name) == ((0, 0), "ICG")
     at = [macro.name for macro in library.macros].index("RAM2_32x8")
     macro, slow = library.macros[at], library.slow.macros[at]
     assert (macro.depth, macro.width, macro.ports, macro.area_um2) == (32, 8, ("A_", "B_"), 9120)

@@ -1,17 +1,15 @@
 """On the tests' macros: 16 × 8, 64 × 4 and 64 × 8 with one port, and 32 × 8 with two."""
 
-import subprocess
-
 import pytest
 from pytest import approx
 
-from stochloc.eda.tools import find_tool
 from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.estimate.hardware import Hardware
 from stochloc.synth.library.loading import load_library
 from stochloc.synth.mapping import netlist_verilog
 from stochloc.synth.mapping.yosys import map_design
+from tests.libraries import icarus_says
 
 WRITE = "if (w[0]) words[a] <= d;"
 ONE_PORT = f"{WRITE} if (r[0] && !w[0]) q <= words[a];"
@@ -37,15 +35,17 @@ MEMORIES = {
 }
 
 BENCH = """module bench;
-    reg clk = 0;
+    reg clk, rst;
     reg [1:0] w, r;
     reg [7:0] a, b;
     reg [{width}-1:0] d;
     wire [2*{width}-1:0] got, wanted;
     integer cycle, compared = 0, wrong = 0;
-    top netlist(clk, w, r, a, b, d, got[0+:{width}], got[{width}+:{width}]);
-    rtl source(clk, w, r, a, b, d, wanted[0+:{width}], wanted[{width}+:{width}]);
+    top netlist(clk, rst, w, r, a, b, d, got[0+:{width}], got[{width}+:{width}]);
+    rtl source(clk, rst, w, r, a, b, d, wanted[0+:{width}], wanted[{width}+:{width}]);
     initial begin
+        #1 {{clk, rst}} = 1;
+        #1 rst = 0;
         for (cycle = 0; cycle < 3000; cycle = cycle + 1) begin
             {{w, r}} = $random;
             d = $random;
@@ -64,7 +64,7 @@ endmodule"""
 
 def memory(depth, width, behaviour, name="top", contents=""):
     address_bits = (depth - 1).bit_length()
-    return f"""module {name}(input clk, input [1:0] w, r, input [{address_bits - 1}:0] a, b,
+    return f"""module {name}(input clk, rst, input [1:0] w, r, input [{address_bits - 1}:0] a, b,
                              input [{width - 1}:0] d, output reg [{width - 1}:0] q, p);
         reg [{width - 1}:0] words [0:{depth - 1}];
         {contents}
@@ -78,10 +78,7 @@ def assert_alike(folder, library, depth, width, behaviour, contents=""):
     (folder / "all.v").write_text(
         netlist + memory(depth, width, behaviour, "rtl", contents) + bench
     )
-    icarus = find_tool("iverilog")
-    icarus.run(["-s", "bench", "all.v"], log_file=folder / "icarus.log")
-    said = subprocess.check_output([icarus.sibling("vvp").path, folder / "a.out"])
-    compared, wrong = map(int, said.split())
+    compared, wrong = map(int, icarus_says(folder, "-s", "bench", "all.v").split())
     assert (compared > 2000, wrong) == (True, 0)
 
 
@@ -102,13 +99,13 @@ def test_a_little_area_is_not_saved_at_twice_the_energy(round_pdk):
     assert [macro.name for macro in mapped.macros] == ["RAM1_64x4"] * 2
 
 
-def test_an_assumed_macro_behaves_as_its_source(round_library, tmp_path):
-    assert_alike(tmp_path, round_library, 100, 7, MEMORIES["old word"][2])
+def test_an_assumed_macro_behaves_as_its_source(round_file, tmp_path):
+    assert_alike(tmp_path, load_library(round_file(reset=True)), 100, 7, MEMORIES["old word"][2])
 
 
 @pytest.mark.parametrize("name", ["masked", "old word", "new word", "two readers"])
 def test_a_memory_in_flip_flops_behaves_as_its_source(round_file, tmp_path, name):
-    library = load_library(round_file(), assume={"macro_um2": 1e6})
+    library = load_library(round_file(reset=True), assume={"macro_um2": 1e6})
     shape = 20, 8, MEMORIES[name][2]
     assert map_design(memory(*shape), "top", library).memories[0].built_of == "flip-flops"
     assert_alike(tmp_path, library, *shape)
