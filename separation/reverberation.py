@@ -12,7 +12,6 @@ import numpy as np
 from stochloc.golden.arrays import Complexes, Floats, Ints
 
 from .casts import Cast
-from .hermitian import adjoint
 from .spectra import CACHED_NUMBERS, TINY, owners, power
 
 WINDOW_SECONDS = 0.064
@@ -23,7 +22,9 @@ _FULL_TAPS_BELOW_HZ = 2000
 _MOST_UNKNOWNS = 48
 _MOST_SHARING_TAPS = 10
 _FRAMES_AN_UNKNOWN = 4
-_ITERATIONS = 3
+_TAP_SHARES = (0.3, 0.6, 1)
+_ITERATED_HZ = 4000
+_GROUPS = 10
 # The least variance, as a share of a bin's mean, in a short and in a long piece, and in solos.
 _FLOORS = (1e-3, 1e-2)
 _SOLO_FLOOR = 3e-2
@@ -81,23 +82,22 @@ def _subtract_predictions(spectra: Complexes, frequencies: Floats, casts: Sequen
     for group, most in _plan(spectra, frequencies, max(supported), len(floor)):
         history = _History(spectra[group], most)
         stacked = history.stacked(np.concatenate(learnt))
-        conjugates, early = adjoint(stacked), stacked[:, :channels].copy()
-        rounds = _ITERATIONS if frequencies[group.start] < _SPEECH_BAND_HZ else 1
-        for remaining in reversed(range(rounds)):
-            weighted = stacked[:, channels:] * _precisions(early, floor)
-            moments = [weighted[..., part] @ conjugates[:, part] for part in parts]
+        early = stacked[..., :channels].copy()
+        for share in _TAP_SHARES if frequencies[group.start] < _ITERATED_HZ else (1,):
+            order, remaining = math.ceil(share * most), share < 1
+            weighted = _whitened(stacked[..., : channels * (1 + order)], early, floor)
+            moments = [_moments(weighted[:, part]) for part in parts]
             for cast, part, each, taps in zip(casts, parts, members, supported, strict=True):
                 if not taps:
                     continue
-                size = min(taps, most) * channels
-                sums = reduce(np.add, (moments[n][:, :size, : channels + size] for n in each))
-                source = stacked[..., part] if remaining else history.stacked(cast.frames)
-                now, past = source[:, :channels], source[:, channels : channels + size]
-                left = now - adjoint(_solve(sums)) @ past
+                size = channels * (1 + min(taps, order))
+                sums = reduce(np.add, (moments[n][:, channels:size, :size] for n in each))
+                source = stacked[:, part] if remaining else history.stacked(cast.frames)
+                left = source[..., :channels] - source[..., channels:size] @ _solve(sums)
                 if remaining:
-                    early[..., part] = left
+                    early[:, part] = left
                 else:
-                    spectra[group, :, cast.frames] = left
+                    spectra[group, :, cast.frames] = left.mT
 
 
 def share_out(
@@ -125,11 +125,11 @@ def _predictions(tail: Complexes, voices: Complexes, frequencies: Floats, cast: 
     learnt = _learnt(cast, voices)
     most = min(_taps(frames, talkers), _MOST_SHARING_TAPS)
     for group, taps in _plan(parts, frequencies, most, frames):
-        past = _History(voices[group, cast.talkers], taps).stacked(cast.frames)[:, talkers:]
-        stacked = np.concatenate([tail[group, :, learnt], past[..., learnt]], axis=1)
-        weighted = stacked[:, 1:] * _precisions(stacked[:, 1:], _FLOORS[1])
-        filters = _solve(weighted @ adjoint(stacked))
-        parts[group] = (filters.conj() * past).reshape(len(past), taps, talkers, frames).sum(axis=1)
+        past = _History(voices[group, cast.talkers], taps).stacked(cast.frames)[..., talkers:]
+        stacked = np.concatenate([tail[group, :, learnt].mT, past[:, learnt]], axis=2)
+        filters = _solve(_moments(_whitened(stacked, past[:, learnt], _FLOORS[1]))[:, 1:])
+        each = filters * np.tile(np.eye(talkers, dtype=np.float32), (taps, 1))
+        parts[group] = (past @ each).mT
     return parts
 
 
@@ -153,7 +153,7 @@ def _plan(
     while most and start < len(frequencies):
         # High sounds die away sooner, and carry little of the power.
         taps = math.ceil(most * _FULL_TAPS_BELOW_HZ / max(frequencies[start], _FULL_TAPS_BELOW_HZ))
-        stop = start + 1 + CACHED_NUMBERS // (taps * spectra.shape[1] * frames)
+        stop = start + 1 + _GROUPS * CACHED_NUMBERS // (taps * spectra.shape[1] * frames)
         yield slice(start, stop), taps
         start = stop
 
@@ -163,21 +163,29 @@ class _History:
 
     def __init__(self, spectra: Complexes, taps: int) -> None:
         lags = np.r_[0, _DELAY_FRAMES + np.arange(taps)]
-        padded = np.pad(spectra, ((0, 0), (0, 0), (lags[-1], 0)))
-        starts = np.arange(spectra.shape[1]) * padded.shape[2] + lags[-1]
-        self._offsets = (starts - lags[:, None]).reshape(-1, 1)
-        self._rows = padded.reshape(len(spectra), -1)
+        bins, channels, frames = spectra.shape
+        self._offsets = lags[-1] - lags
+        self._frames = np.zeros((bins, lags[-1] + frames, channels), spectra.dtype)
+        self._frames[:, lags[-1] :] = spectra.mT
 
     def stacked(self, frames: Ints) -> Complexes:
-        """Each frame above its predecessors, shape (bins, (1 + taps) × channels, frames)."""
-        return np.asarray(self._rows.take(self._offsets + frames, axis=1))
+        """Each frame before its predecessors, shape (bins, frames, (1 + taps) × channels)."""
+        taken = self._frames.take(frames[:, None] + self._offsets, axis=1)
+        return np.asarray(taken.reshape(*taken.shape[:2], -1))
 
 
-def _precisions(spectra: Complexes, floor: Floats | float) -> Complexes:
-    """1 / power, with a floor, shape (bins, 1, frames)."""
-    variances = power(spectra).mean(axis=1, keepdims=True)
-    variances += floor * variances.mean(axis=2, keepdims=True) + TINY
-    return np.asarray(1 / variances, np.complex64)
+def _whitened(stacked: Complexes, source: Complexes, floor: Floats | float) -> Complexes:
+    """Each frame of `stacked` over the size of `source` there. Both are (bins, frames, n)."""
+    variances = np.vecdot(source.view(np.float32), source.view(np.float32))
+    variances += floor * variances.mean(axis=1, keepdims=True) + TINY
+    return np.asarray((stacked.view(np.float32) * variances[..., None] ** -0.5).view(np.complex64))
+
+
+def _moments(rows: Complexes) -> Complexes:
+    """`rows`ᴴ `rows`. As real numbers it is symmetric, and BLAS then does half the work."""
+    parts = rows.view(np.float32)
+    products = (parts.mT @ parts).view(np.complex64)
+    return np.asarray(products[:, ::2] - 1j * products[:, 1::2])
 
 
 def _solve(moments: Complexes) -> Complexes:
