@@ -7,6 +7,8 @@ command in hand is imported, and it imports the heavy libraries inside `run`.
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import re
@@ -71,6 +73,11 @@ def _overview(argv: Sequence[str]) -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
+    if argv is None:
+        # NumPy, SciPy and Numba make half a million objects that live to the end. To search them
+        # for garbage, while they load and again on exit, takes a third of a short run's time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
 
     def command() -> None:
         args = _parse(sys.argv[1:] if argv is None else argv)
