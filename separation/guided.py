@@ -63,9 +63,6 @@ class Guided:
     def __call__(
         self, audio: Floats, rate: float, room: Room, positions: Floats, echo: Floats | None = None
     ) -> Separated:
-        # Once glibc has seen a block this large freed, it reuses the memory of the many smaller
-        # temporaries and stops mapping it afresh. That saves a third of a short piece's time.
-        np.empty(30 << 20, np.uint8)
         samples, route = audio.shape[1], Route.through(positions, audio.shape[1] / rate)
         if len(audio) > _MOST_MICROPHONES:
             used = best_placed(room, route.usual, _MOST_MICROPHONES)

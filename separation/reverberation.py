@@ -3,39 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 
-from stochloc.golden.arrays import Complexes, Floats, Ints
+from stochloc.golden.arrays import Complexes, Floats
 
 from .casts import Cast
-from .spectra import CACHED_NUMBERS, TINY, owners, power
+from .prediction import DELAY_FRAMES, energies, histories, moments, predictor, whitening
+from .spectra import TINY, owners, power
 
+# All are set by hand, for the SDR of the tuning scenes unless another reason is given.
 WINDOW_SECONDS = 0.064
 
-_DELAY_FRAMES = 2
-_TAPS_A_ROOT_FRAME = 0.6
-_FULL_TAPS_BELOW_HZ = 2000
-_MOST_UNKNOWNS = 48
-_MOST_SHARING_TAPS = 10
-_FRAMES_AN_UNKNOWN = 4
+#: Taps grow as the root of the frames that teach them, up to so many unknowns in all (more are
+#: slow), and each unknown needs so many frames.
+_TAPS_A_ROOT_FRAME, _MOST_UNKNOWNS, _FRAMES_AN_UNKNOWN = 0.6, 48, 4
+#: The share of the taps in each of WPE's iterations. The first two only give weights for the next.
 _TAP_SHARES = (0.3, 0.6, 1)
-_ITERATED_HZ = 4000
-_GROUPS = 10
-# The least variance, as a share of a bin's mean, in a short and in a long piece, and in solos.
-_FLOORS = (1e-3, 1e-2)
-_SOLO_FLOOR = 3e-2
-_SHORT_AND_LONG_FRAMES = (1000, 3000)
-# Neighbouring frames say much the same. Past a short piece, a cast of this many learns from half.
-_THINNED_FROM = 250
-_JUDGED_NUMBERS = 2048
+#: Above this there is too little speech to repay iterating, or to judge the result by.
 _SPEECH_BAND_HZ = 4000
-
-_STEADY_DB = 8.0
-_WORTHWHILE_DB = 0.55
+#: WPE's variance floor, as a share of a bin's mean: in a short and a long piece, and in solos.
+_FLOORS, _SOLO_FLOOR = (1e-3, 1e-2), 3e-2
+_SHORT_AND_LONG_FRAMES = (1000, 3000)
+#: Neighbouring frames say much the same. Past a short piece, a cast of this many learns from half.
+_THINNED_FROM = 250
+_MOST_SHARING_TAPS = 10
+#: For speed, the result is judged on one bin in every so many numbers that a bin holds.
+_JUDGED_NUMBERS = 2048
+#: Directions steadier than this may have no room in them, and WPE must then add so much.
+_STEADY_DB, _WORTHWHILE_DB = 8.0, 0.55
 
 
 def dereverberate(spectra: Complexes, frequencies: Floats, casts: Iterable[Cast]) -> bool:
@@ -49,7 +48,7 @@ def dereverberate(spectra: Complexes, frequencies: Floats, casts: Iterable[Cast]
     spectra_before = spectra[judged].copy()
     _subtract_predictions(spectra, frequencies, list(casts))
     energy = power(spectra[judged]).sum(axis=1) + TINY
-    weights = np.sqrt(np.minimum(energy[:, _DELAY_FRAMES:], energy[:, :-_DELAY_FRAMES]))
+    weights = np.sqrt(np.minimum(energy[:, DELAY_FRAMES:], energy[:, :-DELAY_FRAMES]))
     before, after = (_steadiness_db(each, weights) for each in (spectra_before, spectra[judged]))
     return before < _STEADY_DB or after > before + _WORTHWHILE_DB
 
@@ -57,7 +56,7 @@ def dereverberate(spectra: Complexes, frequencies: Floats, casts: Iterable[Cast]
 def _steadiness_db(spectra: Complexes, weights: Floats) -> float:
     """How small a part of each point lies off the direction that it had two frames before."""
     directions = spectra * (power(spectra).sum(axis=1, keepdims=True) + TINY) ** -0.5
-    later, earlier = directions[..., _DELAY_FRAMES:], directions[..., :-_DELAY_FRAMES]
+    later, earlier = directions[..., DELAY_FRAMES:], directions[..., :-DELAY_FRAMES]
     turned = 1.001 - power(np.sum(later * earlier.conj(), axis=1))
     return float(-10 * np.average(np.log10(turned), weights=weights))
 
@@ -79,25 +78,26 @@ def _subtract_predictions(spectra: Complexes, frequencies: Floats, casts: Sequen
     floors = [usual if len(cast.talkers) > 1 else _SOLO_FLOOR for cast in casts]
     floor = np.repeat(floors, list(map(len, learnt))).astype(np.float32)
     parts = [slice(*each) for each in pairwise(np.cumsum([0, *map(len, learnt)]))]
-    for group, most in _plan(spectra, frequencies, max(supported), len(floor)):
-        history = _History(spectra[group], most)
-        stacked = history.stacked(np.concatenate(learnt))
-        early = stacked[..., :channels].copy()
-        for share in _TAP_SHARES if frequencies[group.start] < _ITERATED_HZ else (1,):
-            order, remaining = math.ceil(share * most), share < 1
-            weighted = _whitened(stacked[..., : channels * (1 + order)], early, floor)
-            moments = [_moments(weighted[:, part]) for part in parts]
-            for cast, part, each, taps in zip(casts, parts, members, supported, strict=True):
-                if not taps:
+    teaching, longest = np.concatenate(learnt), max(len(cast.frames) for cast in casts)
+    for history in histories(spectra, frequencies, max(supported), max(len(teaching), longest)):
+        variances = energies(history.stacked(teaching, 0))
+        for share in _TAP_SHARES if frequencies[history.bins.start] < _SPEECH_BAND_HZ else (1,):
+            order, scales = math.ceil(share * history.taps), whitening(variances, floor)
+            whitened = history.stacked(teaching, order, scales)
+            sums = [moments(whitened[:, part]) for part in parts]
+            for cast, part, each, most in zip(casts, parts, members, supported, strict=True):
+                if not (taps := min(most, order)):
                     continue
-                size = channels * (1 + min(taps, order))
-                sums = reduce(np.add, (moments[n][:, channels:size, :size] for n in each))
-                source = stacked[:, part] if remaining else history.stacked(cast.frames)
-                left = source[..., :channels] - source[..., channels:size] @ _solve(sums)
-                if remaining:
-                    early[:, part] = left
+                size = channels * (1 + taps)
+                filters = predictor(
+                    reduce(np.add, (sums[n][:, :size, :size] for n in each)), channels
+                )
+                rows = whitened[:, part] if share < 1 else history.stacked(cast.frames, taps)
+                left = rows[..., :channels] - rows[..., channels:size] @ filters
+                if share < 1:
+                    variances[:, part] = energies(left) / scales[:, part] ** 2
                 else:
-                    spectra[group, :, cast.frames] = left.mT
+                    spectra[history.bins, :, cast.frames] = left.mT
 
 
 def share_out(
@@ -124,12 +124,12 @@ def _predictions(tail: Complexes, voices: Complexes, frequencies: Floats, cast: 
     parts = np.zeros((len(voices), talkers, frames), voices.dtype)
     learnt = _learnt(cast, voices)
     most = min(_taps(frames, talkers), _MOST_SHARING_TAPS)
-    for group, taps in _plan(parts, frequencies, most, frames):
-        past = _History(voices[group, cast.talkers], taps).stacked(cast.frames)[..., talkers:]
-        stacked = np.concatenate([tail[group, :, learnt].mT, past[:, learnt]], axis=2)
-        filters = _solve(_moments(_whitened(stacked, past[:, learnt], _FLOORS[1]))[:, 1:])
-        each = filters * np.tile(np.eye(talkers, dtype=np.float32), (taps, 1))
-        parts[group] = (past @ each).mT
+    for history in histories(voices[:, cast.talkers], frequencies, most, frames):
+        past = history.stacked(cast.frames, history.taps)[..., talkers:]
+        rows = np.concatenate([tail[history.bins, :, learnt].mT, past[:, learnt]], axis=2)
+        rows *= whitening(energies(past[:, learnt]), _FLOORS[1])[..., None]
+        by_talker = np.tile(np.eye(talkers, dtype=np.float32), (history.taps, 1))
+        parts[history.bins] = (past @ (predictor(moments(rows), 1) * by_talker)).mT
     return parts
 
 
@@ -143,54 +143,3 @@ def _taps(frames: int, channels: int) -> int:
     """As many as that many `frames` can support."""
     unknowns = min(_MOST_UNKNOWNS, frames // _FRAMES_AN_UNKNOWN)
     return min(round(_TAPS_A_ROOT_FRAME * math.sqrt(frames)), unknowns // channels)
-
-
-def _plan(
-    spectra: Complexes, frequencies: Floats, most: int, frames: int
-) -> Iterator[tuple[slice, int]]:
-    """Groups of bins, each with its number of taps, if the `most` is any."""
-    start = 0
-    while most and start < len(frequencies):
-        # High sounds die away sooner, and carry little of the power.
-        taps = math.ceil(most * _FULL_TAPS_BELOW_HZ / max(frequencies[start], _FULL_TAPS_BELOW_HZ))
-        stop = start + 1 + _GROUPS * CACHED_NUMBERS // (taps * spectra.shape[1] * frames)
-        yield slice(start, stop), taps
-        start = stop
-
-
-class _History:
-    """A copy of `spectra` that gives any frame with its `taps` predecessors."""
-
-    def __init__(self, spectra: Complexes, taps: int) -> None:
-        lags = np.r_[0, _DELAY_FRAMES + np.arange(taps)]
-        bins, channels, frames = spectra.shape
-        self._offsets = lags[-1] - lags
-        self._frames = np.zeros((bins, lags[-1] + frames, channels), spectra.dtype)
-        self._frames[:, lags[-1] :] = spectra.mT
-
-    def stacked(self, frames: Ints) -> Complexes:
-        """Each frame before its predecessors, shape (bins, frames, (1 + taps) × channels)."""
-        taken = self._frames.take(frames[:, None] + self._offsets, axis=1)
-        return np.asarray(taken.reshape(*taken.shape[:2], -1))
-
-
-def _whitened(stacked: Complexes, source: Complexes, floor: Floats | float) -> Complexes:
-    """Each frame of `stacked` over the size of `source` there. Both are (bins, frames, n)."""
-    variances = np.vecdot(source.view(np.float32), source.view(np.float32))
-    variances += floor * variances.mean(axis=1, keepdims=True) + TINY
-    return np.asarray((stacked.view(np.float32) * variances[..., None] ** -0.5).view(np.complex64))
-
-
-def _moments(rows: Complexes) -> Complexes:
-    """`rows`ᴴ `rows`. As real numbers it is symmetric, and BLAS then does half the work."""
-    parts = rows.view(np.float32)
-    products = (parts.mT @ parts).view(np.complex64)
-    return np.asarray(products[:, ::2] - 1j * products[:, 1::2])
-
-
-def _solve(moments: Complexes) -> Complexes:
-    """The least-squares filters, from Σ past [targets; past]ᴴ."""
-    targets = moments.shape[2] - moments.shape[1]
-    diagonal = np.einsum("bii->bi", moments[..., targets:])
-    diagonal += 1e-5 * diagonal.mean(axis=1, keepdims=True) + TINY
-    return np.asarray(np.linalg.solve(moments[..., targets:], moments[..., :targets]))

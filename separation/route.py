@@ -93,11 +93,12 @@ class Legs:
         fits, closeness = np.empty((2, bins, talkers, directions.shape[2]), np.float32)
         for own, leg in zip(covariances, self.frames, strict=True):
             inverses, log_determinants = invert(own)
-            forms = np.maximum(quadratic_forms(inverses, directions[..., leg]), 1e-2)
-            np.divide(1, forms, out=closeness[..., leg])
+            forms = quadratic_forms(inverses, directions[..., leg])
+            np.divide(1, np.maximum(forms, 1e-2, out=forms), out=closeness[..., leg])
             scales = np.exp(-log_determinants / channels)[..., None]
             np.multiply(closeness[..., leg], scales, out=fits[..., leg])
         # Only ratios matter, and with many channels single precision holds nothing else.
         fits /= fits.max(axis=1, keepdims=True)
         exponent = channels * _SPATIAL_TRUST
-        return np.maximum(fits, _LEAST_LIKELIHOOD ** (1 / exponent)) ** exponent, closeness
+        np.maximum(fits, _LEAST_LIKELIHOOD ** (1 / exponent), out=fits)
+        return np.power(fits, exponent, out=fits), closeness

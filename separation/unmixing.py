@@ -44,7 +44,7 @@ _TAUGHT_PRIOR_FRAMES = 2.0
 _PASSES = ((0.128, 3000), (0.064, 3000), (0.192, math.inf))
 _TRUST = 0.75
 # A long piece teaches the first masks more. These passes come within 0.3 dB, in half the time.
-_LONG_SECONDS = 30.0
+_LONG_SECONDS = 25.0
 _LONG_PASSES = ((0.128, 1500), (0.192, 3000))
 # Where people mostly speak alone, one filter in the clusters' own window is nearly right. Its
 # covariances are surer, so the rough powers count for less.
