@@ -1,4 +1,4 @@
-"""The iCEBreaker and its microphones: fit, speech from pin to pin, accuracy, sleep and power.
+"""The boards and their microphones: fit, speech from pin to pin, accuracy, sleep and power.
 
 python -m bench.board --speech DIR [--netlist] [--pdk DIR] [--only PART ...]
 """
@@ -6,6 +6,7 @@ python -m bench.board --speech DIR [--netlist] [--pdk DIR] [--only PART ...]
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from stochloc.golden.arrays import Floats, Ints
 from stochloc.golden.board.model import blocks_of
 from stochloc.golden.board.parameters import FRAME_CLOCKS, BoardParameters
 from stochloc.golden.board.pdm import OVERLAP
-from stochloc.golden.board.sleep import Sleeper
+from stochloc.golden.board.sleep import LINGER, Sleeper
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.golden.stream.chip import Chip
 from stochloc.golden.suites import SUITES, Scene, position_errors
@@ -29,11 +30,11 @@ from stochloc.sim.board.inmp441 import words_for
 from stochloc.sim.board.running import check, play
 from stochloc.sim.board.t5838 import bits_for
 from stochloc.sim.build import build
-from stochloc.synth.board.gate_level import routed_verilog
-from stochloc.synth.board.limits import RESOURCES
+from stochloc.synth.board.bitstream import COUNTED
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.library.loading import load_library
 
+from .gate_level import routed_verilog
 from .power import MICROPHONE_ASLEEP, MICROPHONE_AWAKE, system
 
 DESIGN, I2S = on_board("stream", PAPER_ROOM)
@@ -44,6 +45,7 @@ RATE, SIZE = 2 * DESIGN.machine.sample_rate, DESIGN.block_samples
 _TALKING_DB = 60
 _LEVELS_DB = (40, 45, 50, 60, 80, 100)
 _SCENES = 100
+_RESOURCES = ("Logic cells", "Block RAMs", "SPRAMs", "Multipliers")
 _PARTS = ("fit", "pins", "accuracy", "waking", "power")
 
 Rows = Iterator[tuple[object, ...]]
@@ -62,10 +64,10 @@ def sound(board: BoardParameters, audio: Floats, spl_db: float, seed: int = 0) -
 
 
 def fit() -> Rows:
-    for name, options in {"I2S": {}, "PDM": {"pdm": True}, "Recorder": {"recorder": True}}.items():
-        built = build_bitstream(pdm="pdm" in options, recorder="recorder" in options)
-        used = (f"{getattr(built, kind):,}" for kind in RESOURCES)
-        yield name, *used, f"{built.fmax_hz / 1e6:.1f} MHz", f"{built.delay_s * 1e3:.0f} ms"
+    for board, name in product(("icebreaker", "ulx3s-25f"), BOARDS):
+        built = build_bitstream(board=board, pdm=BOARDS[name].pdm)
+        used = (f"{getattr(built, kind):,}" for kind in COUNTED)
+        yield board, name, *used, f"{built.fmax_hz / 1e6:.1f} MHz", f"{built.delay_s * 1e3:.0f} ms"
 
 
 def pin_to_pin(clips: list[Floats], netlist: bool) -> Rows:
@@ -119,9 +121,10 @@ def waking(clips: list[Floats]) -> Rows:
 
 def power(clips: list[Floats], pdk: Path | None) -> Rows:
     design, library = StreamDesign("stream", PAPER_ROOM, {}), load_library(None, pdk=pdk)
-    speech = sound(PDM, scene(clips, "room", 0, blocks=2).audio, _TALKING_DB)
-    for name, bits, awake in (("silence", None, 1), ("speech", speech, 4)):
-        chip = measure(system(design.machine, design.table, bits), library)
+    speech = blocks_of(PDM, sound(PDM, scene(clips, "room", 0, blocks=2).audio, _TALKING_DB))
+    silence = [np.zeros_like(speech[0])] * (LINGER + 2)
+    for name, blocks, awake in (("Speech", speech, 4), ("Silence", silence, 1)):
+        chip = measure(system(design.machine, design.table, blocks), library)
         core = sum(cost.power_w for part, cost in chip.modules.items() if "stream" in part)
         microphones = awake * MICROPHONE_AWAKE + (4 - awake) * MICROPHONE_ASLEEP
         watts = core, chip.power_w - core, microphones, chip.power_w + microphones
@@ -137,8 +140,8 @@ def main() -> None:
     clips = speech_clips(args.speech, RATE)
     tables = {
         "fit": (
-            "The paper's room on the UP5K",
-            ["Build", *(name for name, _ in RESOURCES.values()), "fastest clock", "longest delay"],
+            "The paper's room on each board",
+            ["Board", "Microphones", *_RESOURCES, "Fastest clock, estimated", "Longest delay"],
             fit(),
         ),
         "pins": (
@@ -158,7 +161,7 @@ def main() -> None:
         ),
         "power": (
             "Estimated power in µW",
-            ["During", "Core", "Receiver and sleep", "Microphones", "In all", "Area"],
+            ["During", "Core", "Receiver, sleep and UART", "Microphones", "In all", "Area"],
             power(clips, args.pdk),
         ),
     }

@@ -10,12 +10,13 @@ from ..arrays import Ints
 from ..errors import InputError, require_range
 from ..front.parameters import SAMPLE_BITS
 
+#: Every circuit board gives the wrapper this clock, so that `listen` need not know which it is.
 CLOCK_HZ = 12_000_000
 BAUD = 115_200
 #: A start bit, a byte and a stop bit.
 CHARACTER_BITS = 10
-#: The iCEBreaker's connector has pins for so many microphones, and the wrapper takes so many.
-WIRED_MICROPHONES, MOST_MICROPHONES = 4, 8
+#: The wrapper takes so many.
+MOST_MICROPHONES = 8
 
 #: A sample lasts this many of a microphone's clocks, on I2S and on PDM.
 FRAME_CLOCKS = 64
@@ -76,7 +77,7 @@ def clipped(values: Ints) -> Ints:
     return np.asarray(np.clip(values, -full, full - 1))
 
 
-def require_wired(microphones: int, most: int = WIRED_MICROPHONES, what: str = "board") -> None:
+def require_wired(microphones: int, most: int, what: str) -> None:
     if microphones > most:
         raise InputError(
             f"the room has {microphones} microphones and the {what} is wired for {most}; "

@@ -9,9 +9,11 @@ import numpy as np
 from ..arrays import Ints
 from ..front.parameters import SAMPLE_BITS
 from .framing import Frame, longest_frame
-from .parameters import CHARACTER_BITS, CLOCK_HZ, FRAME_CLOCKS, SCK_CYCLES, WIRED_MICROPHONES
+from .parameters import CHARACTER_BITS, CLOCK_HZ, FRAME_CLOCKS, SCK_CYCLES
 
 RAW_BAUD = 3_000_000
+#: The microphones whose samples that rate can carry.
+MOST_RECORDED = 4
 #: The instants in a frame. Each is a little-endian sample of every microphone.
 INSTANTS = 64
 
@@ -24,7 +26,7 @@ def packet_bytes(microphones: int) -> int:
 
 def fewest_sck_cycles() -> int:
     """At which the UART keeps up, even if every byte needs an escape."""
-    seconds = longest_frame(packet_bytes(WIRED_MICROPHONES)) * CHARACTER_BITS / RAW_BAUD
+    seconds = longest_frame(packet_bytes(MOST_RECORDED)) * CHARACTER_BITS / RAW_BAUD
     return math.ceil(seconds * CLOCK_HZ / INSTANTS / FRAME_CLOCKS)
 
 

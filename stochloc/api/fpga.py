@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
@@ -14,10 +15,28 @@ from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.hdl.generate import matrix_core
 from stochloc.hdl.matrix.core import core_cycles
-from stochloc.synth.board.ecp5 import PARTS, Fit, route
-from stochloc.synth.board.limits import Misfit
+from stochloc.synth.board import ecp5
+from stochloc.synth.board.fpga import Misfit
+from stochloc.synth.board.routing import route_core
 
 from .infer import make_problem
+
+PARTS = {fpga.name.lower(): fpga for fpga in ecp5.PARTS.values()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit:
+    """What a core has `used` of what `part` has `available`. Real time needs `clock_hz`."""
+
+    part: str
+    used: Mapping[str, int]
+    available: Mapping[str, int]
+    fmax_hz: float
+    clock_hz: float
+
+    @property
+    def real_time(self) -> bool:
+        return self.fmax_hz >= self.clock_hz
 
 
 def fit_fpga(
@@ -41,15 +60,22 @@ def fit_fpga(
         machine = chip.machine
     else:
         raise InputError(f"--fpga is for the designs matrix and paper; {design} takes --board")
-    held, most = machine.op_lanes * machine.factor_columns * machine.evidence_bits, PARTS[part][1]
+    fpga = PARTS[part]
     try:
-        if held > most:  # synthesis would take an hour to say so
-            raise Misfit(
-                "flip-flops", f"its levels need {held:,} flip-flops, and there are {most:,}"
-            )
-        return route(matrix_core(machine), part, core_cycles(machine) / BLOCK_SECONDS)
+        # The levels alone, for which synthesis could take an hour to say the same.
+        fpga.require(
+            {"flip_flops": machine.op_lanes * machine.factor_columns * machine.evidence_bits}
+        )
+        routed = route_core(fpga, matrix_core(machine))
     except Misfit as misfit:
         lanes = f"lanes, now {machine.line_lanes:,}"
         lanes += f", or row_lanes, now {machine.op_lanes:,}" * bool(machine.sharing)
         cause = f"this matrix does not fit the {part.upper()}: {misfit.reason}"
         raise InputError(f"{cause}; set fewer {lanes}") from None
+    return Fit(
+        part=part,
+        used={fpga.resources[kind].name: count for kind, count in routed.used.items()},
+        available={each.name: each.available for each in fpga.resources.values()},
+        fmax_hz=routed.fmax_hz,
+        clock_hz=core_cycles(machine) / BLOCK_SECONDS,
+    )

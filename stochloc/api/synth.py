@@ -27,7 +27,8 @@ from stochloc.golden.board.parameters import require_wired
 from stochloc.golden.errors import InputError, require_range
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.synth.board.bitstream import Bitstream, build, build_recorder
-from stochloc.synth.board.limits import Misfit
+from stochloc.synth.board.boards import find_board
+from stochloc.synth.board.fpga import Misfit
 from stochloc.synth.estimate.flow import measure
 from stochloc.synth.estimate.hardware import Hardware
 from stochloc.synth.estimate.report import Estimate
@@ -123,30 +124,31 @@ def netlist_folder(
 def build_bitstream(
     output: str | PathLike[str] | None = None,
     *,
+    board: str = "icebreaker",
     room: RoomLike = PAPER_ROOM,
     design: str = "stream",
     settings: Mapping[str, object] | None = None,
     pdm: bool = False,
     recorder: bool = False,
 ) -> Bitstream:
-    """Build for the iCEBreaker, as `stochloc synth --board icebreaker` does.
+    """Build for the circuit `board`, as `stochloc synth --board` does.
 
     The bitstream is written to `output`, or left in the cache. It is for I2S microphones unless
     `pdm`; a `recorder` sends their samples in place of results. A room that does not fit raises
     `InputError`, which says what to shrink.
     """
-    room = as_room(room)
-    require_wired(len(room.microphones))
+    pcb, room = find_board(board), as_room(room)
+    require_wired(len(room.microphones), pcb.microphones, "board")
 
     def built() -> Bitstream:
         if recorder:
-            return build_recorder(recording_board(room, settings, pdm=pdm), room)
-        chip, board = on_board(design, room, settings, pdm=pdm)
+            return build_recorder(pcb, recording_board(room, settings, pdm=pdm), room)
+        chip, around = on_board(design, room, settings, pdm=pdm)
         try:
-            return build(board, chip.machine, chip.table, room)
+            return build(pcb, around, chip.machine, chip.table, room)
         except Misfit as misfit:
-            cause = f"this room does not fit the iCEBreaker: {misfit.reason}"
-            remedy = advice(chip, given_settings(design, room, settings), pdm, misfit)
+            cause = f"this room does not fit the {pcb.title}: {misfit.reason}"
+            remedy = advice(pcb.fpga, chip, given_settings(design, room, settings), pdm, misfit)
             raise InputError(f"{cause}; {remedy}") from None
 
     if output is None:

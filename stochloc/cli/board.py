@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 def add_board(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--board", type=str.lower, choices=["icebreaker"], help="build a bitstream for this board"
+        "--board",
+        type=str.lower,
+        help="build a bitstream for a board, such as icebreaker or ulx3s-85f",
     )
     parser.add_argument("--pdm", action="store_true", help="with --board, for PDM microphones")
     parser.add_argument(
@@ -40,6 +42,7 @@ def run_board(args: argparse.Namespace) -> None:
     refuse_overwrite([args.output] if args.output else [], room_files(args))
     built = build_bitstream(
         args.output,
+        board=args.board,
         room=room,
         design=args.design,
         settings=dict(args.set),
@@ -53,29 +56,32 @@ def run_board(args: argparse.Namespace) -> None:
 
 
 def _describe(args: argparse.Namespace, built: Bitstream) -> str:
-    from stochloc.synth.board.limits import RESOURCES
+    from stochloc.synth.board.bitstream import COUNTED
+    from stochloc.synth.board.boards import find_board
 
+    pcb = find_board(args.board)
     room = ["--room", str(args.room)] if args.room else []
     room += ["--array", args.array] if args.array else []
     settings = [word for pair in args.set for word in ("--set", "=".join(pair))]
     options = (
         ["--wav", "take.wav"] if args.recorder else [*room, "--design", args.design, *settings]
     )
-    listen = ["stochloc", "listen", "/dev/ttyUSB1", *options]
+    listen = ["stochloc", "listen", pcb.serial_port, *options]
     figures = [
         *(
             (name, f"{getattr(built, kind):,} of {most:,}")
-            for kind, (name, most) in RESOURCES.items()
+            for kind, (name, _, most) in pcb.fpga.resources.items()
+            if kind in COUNTED
         ),
         ("clock", f"{built.clock_hz / 1e6:g} MHz; meets timing up to {built.fmax_hz / 1e6:.1f}"),
         ("sample rate", f"{built.sample_rate:,} Hz"),
         ("result delay", f"at most {built.delay_s * 1e3:.0f} ms after a block"),
     ]
     commands = [
-        ("program", shlex.join(["iceprog", str(built.bitstream)])),
+        ("program", shlex.join([*pcb.programmer, str(built.bitstream)])),
         ("listen", shlex.join(listen)),
     ]
-    tables = figures, [("PMOD 1A pin", "goes to"), *built.wiring], commands
+    tables = figures, [(f"{pcb.header} pin", "goes to"), *built.wiring], commands
     paragraphs = ("\n".join(f"{left:17}{right}" for left, right in rows) for rows in tables)
     what = "a recorder" if args.recorder else args.design
-    return "\n\n".join([f"{what} on the iCEBreaker (iCE40 UP5K)", *paragraphs])
+    return "\n\n".join([f"{what} on the {pcb.title} ({pcb.fpga.name})", *paragraphs])

@@ -31,7 +31,7 @@ from .stream import StreamDesign
 
 PROBE_IS_BARE = "the probe is for the bare core; a wrapper has no port for it"
 
-# The SPRAMs hold the evidence of no more close pairs.
+# The smallest board holds no more. All have the same default, so that `listen` need not know which.
 _CLOSE_PAIRS = 3
 # These limits get a little more than the room needs, so that a room much like it can be loaded.
 _REACHES, _HEADROOM = ("close_reach", "wide_reach", "wide_span"), 1.04
@@ -67,7 +67,7 @@ def recording_board(
 ) -> BoardParameters:
     """The board that sends the samples of `room`'s microphones."""
     given = parse_settings(StreamParameters, given_settings("stream", room, settings))
-    require_wired(len(room.microphones))
+    require_wired(len(room.microphones), raw.MOST_RECORDED, "recorder")
     board = _wired(room, given, pdm, raw.fewest_sck_cycles())
     return replace(
         board,

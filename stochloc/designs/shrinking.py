@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from stochloc.golden.errors import InputError
 from stochloc.golden.front.lines import is_compact
-from stochloc.synth.board.limits import Misfit, require_plausible
+from stochloc.synth.board.fpga import Fpga, Misfit
+from stochloc.synth.board.limits import require_plausible
 
 from .board import on_board
 from .stream import StreamDesign
@@ -19,7 +20,9 @@ _MOST_LINES = 2048
 _MOST_STEPS = 24
 
 
-def advice(design: StreamDesign, given: Mapping[str, object], pdm: bool, misfit: Misfit) -> str:
+def advice(
+    fpga: Fpga, design: StreamDesign, given: Mapping[str, object], pdm: bool, misfit: Misfit
+) -> str:
     """Shrink `design` a step at a time, until it keeps up and its memories fit, and say how.
 
     Each try is sized afresh from the user's `given` settings, as their next build will be.
@@ -33,7 +36,7 @@ def advice(design: StreamDesign, given: Mapping[str, object], pdm: bool, misfit:
         try:
             room = replace(design.room, cell=step.get("cell", design.room.cell))
             design, board = on_board(design.name, room, {**given, **settings}, pdm=pdm)
-            require_plausible(board, design.machine, design.table)
+            require_plausible(fpga, board, design.machine, design.table)
         except Misfit as still:
             misfit = still
         except InputError:

@@ -1,1 +1,1 @@
-"""From the board's Verilog to a bitstream for the iCEBreaker."""
+"""From Verilog to a bitstream. `boards/` has a file for each circuit board."""

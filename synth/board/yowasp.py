@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,12 +16,3 @@ def run_yowasp(family: str, name: str, arguments: Sequence[str], folder: Path) -
     with python.started(["-c", code, *arguments], log_file=log_file) as process:
         if process.wait():
             raise Tool(Path(name), "").failure(log_file)
-
-
-def utilisation(log_file: Path) -> dict[str, tuple[int, int]]:
-    """How many of each kind of cell are used, and how many there are, from nextpnr's log.
-
-    A design that is too large gets no report.
-    """
-    rows = re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", log_file.read_text(errors="replace"))
-    return {kind: (int(used), int(most)) for kind, used, most in rows}

@@ -99,11 +99,14 @@ def pin_hardware(
     blocks: Sequence[Ints],
     clock_hz: float,
     modulate: Callable[[Floats], Ints],
+    *,
+    uncounted: int = 0,
 ) -> Hardware:
     """The microphones' receiver, the core and the UART, on `blocks`.
 
     `modulate` is a PDM microphone, from audio at full scale 1 to bits.
     The sound goes on until the last result is out, and as much is left uncounted at its start.
+    So are the first `uncounted` blocks, which let the chip settle or fall asleep.
     """
     late = (
         math.ceil(
@@ -123,8 +126,10 @@ def pin_hardware(
     silent = (
         int(planes.astype(bool).argmax()) if planes.any() else board.start_frames * FRAME_CLOCKS
     )
-    first = (board.start_frames + late) * FRAME_CLOCKS
-    silent, end = min(silent, first), first + len(samples) * FRAME_CLOCKS
+    counted = sum(map(len, blocks[uncounted:]))
+    end = (board.start_frames + late + len(samples)) * FRAME_CLOCKS
+    first = end - counted * FRAME_CLOCKS
+    silent = min(silent, first)
 
     def drive(chip: GateSimulator) -> None:
         chip.phase = None
@@ -147,7 +152,7 @@ def pin_hardware(
         verilog=f"{shell.text}\n{core.text}",
         top=shell.top,
         drive=drive,
-        seconds=len(samples) * board.sample_cycles / clock_hz,
+        seconds=counted * board.sample_cycles / clock_hz,
         clock_hz=clock_hz,
     )
 

@@ -9,7 +9,10 @@ from stochloc.designs.board import on_board
 from stochloc.golden.errors import InputError
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.synth.board import bitstream
-from stochloc.synth.board.limits import Misfit, plan_memories, require_plausible
+from stochloc.synth.board.fpga import Misfit
+from stochloc.synth.board.ice40 import UP5K
+from stochloc.synth.board.limits import plan_memories, require_plausible
+from stochloc.synth.board.routing import Routed
 from tests.talking import COMPACT, SPREAD
 
 BOARD = ("synth", "--board", "icebreaker", "--design", "stream")
@@ -18,7 +21,7 @@ ICE40_SYNC_WORD = bytes.fromhex("7eaa997e")
 
 def needs(room):
     chip, board = on_board("stream", room)
-    return plan_memories(board, chip.machine, chip.table).needs
+    return plan_memories(UP5K, board, chip.machine, chip.table).needs
 
 
 def test_the_papers_room_fits_and_meets_timing(cli, tmp_path):
@@ -50,7 +53,7 @@ def test_the_recorder_needs_no_core(cli):
 def test_the_rams_hold_the_papers_room_with_some_to_spare_and_2000_cells(pdm, moved):
     def plan(room):
         chip, board = on_board("stream", room, pdm=pdm)
-        return plan_memories(board, chip.machine, chip.table)
+        return plan_memories(UP5K, board, chip.machine, chip.table)
 
     paper, large = plan(PAPER_ROOM), plan(replace(PAPER_ROOM, size=(10, 8, 3)))
     assert (paper.needs["block_rams"] <= 24, paper.in_logic) == (True, [])
@@ -61,7 +64,7 @@ def test_spread_microphones_in_a_living_room_keep_up():
     corners = tuple((x, y, 1.4) for x in (0.1, 4.9) for y in (0.1, 6.9))
     chip, board = on_board("stream", replace(PAPER_ROOM, size=(5, 7, 2.7), microphones=corners))
     assert len(chip.machine.wide_pairs) == 6
-    require_plausible(board, chip.machine, chip.table)
+    require_plausible(UP5K, board, chip.machine, chip.table)
 
 
 def test_a_compact_array_needs_no_settings():
@@ -86,21 +89,35 @@ def test_a_room_that_does_not_fit_gets_advice_that_works(room, design, settings,
     for cell in re.findall(r"cell = ([\d.]+)", advice):
         room = replace(room, cell=float(cell))
     chip, board = on_board(design, room, settings | dict(re.findall(r"(\w+)=(\d+)", advice)))
-    require_plausible(board, chip.machine, chip.table)
+    require_plausible(UP5K, board, chip.machine, chip.table)
 
 
 @pytest.mark.parametrize("kind", ["logic_cells", "dsps", "timing"])
 def test_a_limit_that_only_routing_finds_gets_advice_too(refused, monkeypatch, kind):
-    def route(verilog, in_logic):
+    def route(pcb, verilog, in_logic):
         raise Misfit(kind, "the cause")
 
-    monkeypatch.setattr(bitstream, "route", route)
+    monkeypatch.setattr(bitstream, "route_board", route)
     assert "the cause; try --set " in refused(*BOARD)
 
 
 def test_more_microphones_than_the_wiring_has():
     with pytest.raises(InputError, match="5 microphones and the board is wired for 4"):
         build_bitstream(room=SPREAD)
+    with pytest.raises(InputError, match="the recorder is wired for 4"):
+        build_bitstream(board="ulx3s-85f", room=SPREAD, recorder=True)
+
+
+def test_another_board_has_its_own_pins_and_programmer(cli, refused, monkeypatch, tmp_path):
+    used = {"logic_cells": 7000, "flip_flops": 2000, "block_rams": 40, "dsps": 7}
+    routed = Routed(used=used, fmax_hz=40e6, folder=tmp_path)
+    monkeypatch.setattr(bitstream, "route_board", lambda *_: routed)
+    monkeypatch.setattr(bitstream, "board_verilog", lambda *_: None)
+    status, out, err = cli("synth", "--board", "ULX3S-45F")
+    assert status == 0, err
+    assert re.search(r"lookup tables +7,000 of 43,848\n", out) and "SPRAM" not in out
+    assert re.search(r"\nGN3 +WS of microphones 3 and 4\n", out) and "openFPGALoader" in out
+    assert "ulx3s-85f" in refused("synth", "--board", "ulx3s-86f")
 
 
 def test_options_that_do_not_go_together(refused, tmp_path):

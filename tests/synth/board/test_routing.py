@@ -1,17 +1,22 @@
 """Small designs on the board's pins, each of which meets one limit."""
 
+import json
 import re
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from stochloc.eda.errors import ToolError
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.hdl.verilog import Verilog
-from stochloc.synth.board import pins, routing
-from stochloc.synth.board.connector import wiring_table
-from stochloc.synth.board.limits import Misfit
+from stochloc.synth.board.boards import all_boards, find_board
+from stochloc.synth.board.fpga import Misfit
 from stochloc.synth.board.pins import pin_files
-from stochloc.synth.board.routing import route
+from stochloc.synth.board.routing import route_board
+
+ICEBREAKER = find_board("icebreaker")
+route = partial(route_board, ICEBREAKER)
 
 
 def design(body):
@@ -28,17 +33,14 @@ def design(body):
     return Verilog("top", {"top.v": text}, {"rst": 1, "rx": 1, "sd": 2}, {"sck": 1, "ws": 1})
 
 
-def test_the_pull_ups_and_their_strength_are_in_the_bitstream(monkeypatch):
-    def bits():
-        image = route(design("assign y = x;")).bitstream.read_bytes()
-        return int.from_bytes(image[:-6])  # less the checksum
+def test_the_pull_ups_and_their_strength_are_in_the_bitstream():
+    def bits(**changes):
+        routed = route_board(replace(ICEBREAKER, **changes), design("assign y = x;"))
+        return int.from_bytes(routed.bitstream.read_bytes()[:-6])  # less the checksum
 
-    strong = bits()
-    monkeypatch.setattr(routing, "_SYNTHESIS", routing._SYNTHESIS.replace(pins.PULL_STRENGTH, ""))
-    weak = bits()
-    monkeypatch.setattr(pins, "_PULL_UP", {})
+    strong, weak, none = bits(), bits(pad_commands=()), bits(pad_commands=(), pull_attributes={})
     # Each of the two pads has a bit that enables its pull, and one for each of 100 and 10 kΩ.
-    assert [(weak ^ other).bit_count() for other in (bits(), strong)] == [4, 4]
+    assert [(weak ^ other).bit_count() for other in (none, strong)] == [4, 4]
 
 
 def test_too_much_memory():
@@ -72,14 +74,41 @@ def test_a_tools_failure_is_not_taken_for_a_misfit():
 
 
 @pytest.mark.parametrize("pdm", [False, True])
-def test_the_wiring_table_names_the_pins_that_are_constrained(pdm):
-    # The FPGA's pin behind each pin of PMOD 1A.
-    pads = {1: 4, 2: 2, 3: 47, 4: 45, 7: 3, 8: 48, 9: 46, 10: 44}
+@pytest.mark.parametrize(
+    ("board", "constraint", "pads"),
+    [
+        ("icebreaker", "set_io {} {}", "1:4 2:2 3:47 4:45 7:3 8:48 9:46 10:44"),
+        (
+            "ulx3s-85f",
+            'LOCATE COMP "{}" SITE "{}";',
+            "GP0:B11 GP1:A10 GP2:A9 GP3:B9 GN0:C11 GN1:A11 GN2:B10 GN3:C10",
+        ),
+    ],
+)
+def test_the_wiring_table_names_the_pins_that_are_constrained(board, constraint, pads, pdm):
+    """`pads` has the FPGA's pin behind each of the header's."""
+    pcb, pads = find_board(board), dict(pair.split(":") for pair in pads.split())
     clocks = {"sck": 4} if pdm else {"sck": 2, "ws": 2}
-    places = pin_files(Verilog("top", {}, {"sd": 4, "rx": 1}, clocks))["icebreaker.pcf"]
-    for pin, use in wiring_table(PAPER_ROOM, pdm)[:-2]:
+    _, places = pin_files(pcb, Verilog("top", {}, {"sd": 4, "rx": 1}, clocks)).values()
+    for pin, use in pcb.wiring(PAPER_ROOM, pdm)[:-2]:
         name, mic = re.match(r"(\w+) of microphones? (\d)", use).groups()
         port = {"DATA": "sd", "CLK": "sck"}.get(name, name.lower())
         bit = (int(mic) - 1) // (2 if name in ("SCK", "WS") else 1)
-        assert f"set_io {port}_0__io[{bit}] {pads.pop(int(pin))}" in places.splitlines()
+        assert constraint.format(f"{port}_0__io[{bit}]", pads.pop(pin)) in places.splitlines()
     assert not pads
+
+
+@pytest.mark.parametrize("board", all_boards())
+def test_every_board_has_pins_for_all_of_its_microphones(board):
+    count = (pcb := find_board(board)).microphones
+    _, places = pin_files(pcb, Verilog("top", {}, {"sd": count, "rx": 1}, {"sck": count})).values()
+    assert f"sck_0__io[{count - 1}]" in places
+
+
+def test_the_ulx3s_makes_12_mhz_of_its_crystal_and_pulls_the_data_down():
+    routed = route_board(find_board("ULX3S-25F"), design("assign y = x;"))
+    assert b"LFE5U-25F-6CABGA381" in routed.bitstream.read_bytes()[:64]
+    [clock] = json.loads((routed.folder / "report.json").read_text())["fmax"].values()
+    assert clock["constraint"] == pytest.approx(12, rel=1e-3)  # as nextpnr derives it
+    # The two data lines, and the button.
+    assert (routed.folder / "layout.txt").read_text().count("PULLMODE DOWN") == 3

@@ -1,4 +1,4 @@
-"""The netlist that was placed and routed, in a form that the board's bench can run."""
+"""The iCEBreaker's netlist that was placed and routed, in a form that the board's bench can run."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from pathlib import Path
 from stochloc.eda.cache import cached
 from stochloc.eda.tools import find_tool
 from stochloc.hdl.verilog import Verilog
+from stochloc.synth.board.boards import find_board
+from stochloc.synth.board.pins import PADS, microphone_pins
+from stochloc.synth.board.routing import route_board
 
-from .pins import CHIP, connector_pins
-from .routing import route
-
+_PCB = find_board("icebreaker")
 _SCRIPT = """
 read_json netlist.json
 splitnets
@@ -33,7 +34,7 @@ endmodule
 
 def routed_verilog(board: Verilog) -> Verilog:
     """`board` as iCE40 cells, with its pads and its reset at power-on, behind the same ports."""
-    routed, yosys = route(board).folder, find_tool("yosys")
+    routed, yosys = route_board(_PCB, board).folder, find_tool("yosys")
     cells = yosys.path.resolve().parents[1] / "share" / "yosys" / "ice40" / "cells_sim.v"
 
     def build(folder: Path) -> None:
@@ -53,10 +54,10 @@ def routed_verilog(board: Verilog) -> Verilog:
 
 
 def _circuit_board(board: Verilog) -> str:
-    pins = connector_pins(board)
+    pins = microphone_pins(_PCB, board)
     ports = (
         f"{'input' if name in board.inputs else 'output'} [{len(numbers) - 1}:0] {name}"
         for name, numbers in pins.items()
     )
     clocks = (f".{name}_0__io({name})" for name in pins if name in board.outputs)
-    return _CIRCUIT_BOARD.format(chip=CHIP, ports=", ".join(ports), clocks=", ".join(clocks))
+    return _CIRCUIT_BOARD.format(chip=PADS, ports=", ".join(ports), clocks=", ".join(clocks))
