@@ -70,8 +70,9 @@ def _delays(mapped: Mapped, library: Library) -> str:
     @cache
     def instances(module: str) -> list[tuple[str, str]]:
         netlist = json.loads(mapped.files[module].with_suffix(".json").read_bytes())
+        # The first letter is escaped too, since a name such as `divider` is a keyword.
         return [
-            (re.sub(r"\W", r"\\\g<0>", name), each["type"])
+            (re.sub(r"^.|\W", r"\\\g<0>", name), each["type"])
             for name, each in netlist["modules"][module]["cells"].items()
             if each["type"] in flip_flops or each["type"] in mapped.modules
         ]

@@ -18,7 +18,7 @@ module part(input clk, input [1:0] count, input load, output reg [1:0] late = 0,
 endmodule
 module top(input clk, rst, load, output reg [1:0] count = 1, output [1:0] late, output [1:0] kept);
   always @(posedge clk) count <= rst ? 1 : count + 1;
-  part \\part$1 (clk, count, load, late, kept);
+  part \\NAME (clk, count, load, late, kept);
 endmodule"""
 BENCH = """`timescale 1ns/10ps
 module bench;
@@ -37,8 +37,10 @@ endmodule"""
 SEEN = "xxx 10x 21x 322 032 102 212"
 
 
-def deliver(library, folder):
-    write_netlist(folder, map_design(DESIGN, "top", library), library, 1e6)
+def deliver(library, folder, instance="divider"):
+    write_netlist(
+        folder, map_design(DESIGN.replace("NAME", instance), "top", library), library, 1e6
+    )
     (folder / "bench.v").write_text(BENCH)
 
 
@@ -55,9 +57,10 @@ def test_a_flip_flop_that_only_has_a_set_serves_too(round_file, tmp_path):
     assert icarus_says(tmp_path, "bench.v", "netlist.v", "models.v") == SEEN
 
 
-def test_the_delays_keep_a_foundrys_flip_flops_from_racing_the_gated_clocks(round_pdk, tmp_path):
+@pytest.mark.parametrize("name", ["divider", "U$1"])
+def test_the_delays_keep_a_foundrys_flip_flops_from_racing_the_clocks(name, round_pdk, tmp_path):
     """Theirs are primitives, whose output changes at once."""
-    deliver(load_library(pdk=round_pdk), tmp_path)
+    deliver(load_library(pdk=round_pdk), tmp_path, name)
     primitive = """primitive flop(q, ck, d, rn); output q; reg q; input ck, d, rn;
       table ? ? 0 :?: 0; r 0 1 :?: 0; r 1 1 :?: 1; n ? ? :?: -; ? * ? :?: -; ? ? p :?: -; endtable
     endprimitive
