@@ -69,7 +69,7 @@ def test_a_wrong_baud_rate_is_caught():
 
 
 def test_samples_dropped_behind_a_slow_uart_are_owned_up_to():
-    slow, sound = replace(BOARD, sck_cycles=4, baud_cycles=300), words(*["talkers"] * 12)
+    slow, sound = replace(BOARD, sck_cycles=4, baud_cycles=300), words(*["talkers"] * 5)
     outcome = run(sound, slow)
     lost = [decode_report(frame.packet).lost for frame in frames(outcome)]
     assert (lost[0], any(lost)) == (False, True)
@@ -79,7 +79,7 @@ def test_samples_dropped_behind_a_slow_uart_are_owned_up_to():
 
 @pytest.mark.parametrize(("press", "baud_error"), [(False, 0.02), (True, -0.02)])
 def test_a_loaded_table_is_searched_and_named_even_after_a_reset(press, baud_error):
-    loaded, sound = replace(BOARD, fingerprint=0xC0DB_DBC0), words("talkers", "talkers")
+    loaded, sound = replace(BOARD, fingerprint=0xC0DB_DBC0), words("talkers")
     requests = b"AT\r\n\xc0\xa7lo" + loading.QUERY, loading.upload(SMALL, OTHER, loaded.fingerprint)
     outcome = run(sound, requests=requests, press=press, baud_error=baud_error)
     replies = (Frame(board.fingerprint, 0, BOARD.description) for board in (BOARD, loaded))

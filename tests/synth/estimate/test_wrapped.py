@@ -25,11 +25,11 @@ BOARD = BoardParameters(
 )
 
 
-def hardware(kind):
+def hardware(kind, uncounted=0):
     rng = np.random.default_rng(0)
     table, blocks = (
         random_table(MACHINE, rng),
-        [stress_samples(MACHINE, "talkers", rng).astype(int)],
+        [stress_samples(MACHINE, "talkers", rng).astype(int)] * (1 + uncounted),
     )
     if kind == "axi-lite":
         return bus_hardware(MACHINE, table, blocks)
@@ -40,6 +40,7 @@ def hardware(kind):
         blocks,
         CLOCK_HZ,
         partial(bits_for, spl_db=None),
+        uncounted=uncounted,
     )
 
 
@@ -47,7 +48,8 @@ def hardware(kind):
     ("kind", "part"), [("axi-lite", "bus"), ("i2s", "sender"), ("pdm", "decimator0")]
 )
 def test_the_wrapper_is_costed_at_work_and_written_with_the_core(kind, part, osu018, tmp_path):
-    report = measure(hardware(kind), osu018, folder=tmp_path)
+    report = measure(hardware(kind, uncounted=kind == "i2s"), osu018, folder=tmp_path)
+    assert report.seconds == pytest.approx(MACHINE.block_samples / 8000)
     [own] = [cost for name, cost in report.modules.items() if name.endswith(f".{part}")]
     assert own.energy_by_kind_j["switching"] > 0
     assert report.modules["stochloc_stream.search"].energy_by_kind_j["switching"] > 0
