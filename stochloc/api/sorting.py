@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stochloc.diagnosis.speech import Hearsay
+from stochloc.diagnosis.speech import SpeechMeter
 from stochloc.eda.progress import log
 from stochloc.files.audio import Recording
 from stochloc.files.voices import Spool
@@ -29,7 +29,7 @@ from .pieces import Separator
 _HARMFUL = 0.03
 #: Someone whom the tracker doubts is a talker after all with this much speech.
 _TALKER_SECONDS = 2.0
-_HEARD_SECONDS = 2.0
+_HEARD_SECONDS = 1.0
 _HIGHEST_PEAK = 0.999
 _MOST_NAMED = 5
 
@@ -163,24 +163,24 @@ def _aims(
 def _separated(
     separator: Separator, voices: Spool, judged: range, named: int, rate: float
 ) -> list[Source]:
-    hearsays = [Hearsay() for _ in range(voices.channels)]
+    meters = [SpeechMeter() for _ in range(voices.channels)]
     ownership, step = Ownership(voices.channels, rate), round(_HEARD_SECONDS * rate)
     for chunk in separator.voices():
         voices.add(chunk)
         if judged:
             ownership.add(chunk.T)
         for column in judged:
-            hearsay, sound = hearsays[column], chunk[chunk[:, column] != 0, column]
+            meter, sound = meters[column], chunk[chunk[:, column] != 0, column]
             for start in range(0, len(sound), step):
-                if not hearsay.is_sure_voice:
-                    hearsay.hear(sound[start : start + step], rate)
+                if not meter.is_sure_voice:
+                    meter.hear(sound[start : start + step], rate)
     independent = ownership.independent(named)
     return [
         Source(
             column=n,
             place=each.place,
             turns=each.turns,
-            speech=hearsays[n].speech,
+            speech=meters[n].speech,
             energy=ownership.energies[n],
             independent=independent[n],
         )

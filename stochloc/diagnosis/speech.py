@@ -1,4 +1,9 @@
-"""Says whether one source's sound is a voice, by Silero's voice activity detector."""
+"""Says whether one source's sound is a voice.
+
+Silero's voice activity detector finds speech, whispers included, and takes little else for it. It
+passes over much laughter, which `prosody` finds. That also stands in where the detector's weights
+cannot be had.
+"""
 
 from __future__ import annotations
 
@@ -15,58 +20,63 @@ from stochloc.eda.progress import log
 from stochloc.files.models import VOICE
 from stochloc.golden.arrays import Floats
 
+from .prosody import RATE, has_syllables, is_laughter
+
 #: The detector takes frames of this many samples, each after a few of the last one's.
-_RATE, _FRAME, _CONTEXT = 16_000, 512, 64
+_FRAME, _CONTEXT = 512, 64
+
+# The rest are set by hand, on keyboards and talkers as `locate` and `separate` part them.
+#: The RMS level that the detector is given, which is that of speech near a microphone.
 _LEVEL = 0.05
 #: A source is as likely a voice as not if this share of its sound is speech. So is one with this
 #: many seconds of clear speech close together, however much it types besides.
-_EVEN_SHARE, _EVEN_SECONDS, _CLEAR = 0.15, 2.0, 0.9
-_TOGETHER_SECONDS = 10.0
+_EVEN_SHARE, _EVEN_SECONDS = 0.15, 2.0
+_CLEAR, _TOGETHER_SECONDS = 0.9, 10.0
 #: Until it is heard, a source counts as so many frames at even odds.
 _PRIOR_FRAMES = 4
-_SURE = 0.95
+#: Listening may stop once the log odds, times the seconds heard, reach this.
+_SURE = 6.0
 
 
-class Hearsay:
+class SpeechMeter:
     """What has been heard of one source."""
 
     def __init__(self) -> None:
         self._frames = self._speech = self._clear = self._clearest = 0.0
         self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
+        #: The chance that it is a voice; None if none of it has been judged.
+        self.speech: float | None = None
+        self.is_sure_voice = False
 
-    @property
-    def speech(self) -> float | None:
-        """The chance that it is a voice; None if none of it has been judged."""
-        if not self._frames:
-            return None
+    def hear(self, sound: Floats, rate: float, weight: float = 1) -> None:
+        """Take in up to a few seconds more of its `sound`, shape (samples,), at any level.
+
+        `weight` is under 1 where it may be mostly another's.
+        """
+        if len(sound) / rate * RATE < 2 * _FRAME or not (level := sound.std(dtype=float)):
+            return
+        samples = soxr.resample((sound * (_LEVEL / level)).astype(np.float32), rate, RATE)
+        chances = self._chances(samples, leads=weight == 1)
+        self._frames += weight * len(chances)
+        self._speech += weight * float(chances.sum())
+        self._clear *= math.exp(-len(sound) / rate / _TOGETHER_SECONDS)
+        self._clear += weight * float(np.sum(chances > _CLEAR))
+        self._clearest = max(self._clearest, self._clear)
         share = (self._speech + _EVEN_SHARE * _PRIOR_FRAMES) / (self._frames + _PRIOR_FRAMES)
-        odds = max(share / _EVEN_SHARE, self._clearest * _FRAME / _RATE / _EVEN_SECONDS) ** 3
-        return odds / (1 + odds)
+        odds = max(share / _EVEN_SHARE, self._clearest * _FRAME / RATE / _EVEN_SECONDS) ** 3
+        self.speech = odds / (1 + odds)
+        self.is_sure_voice = math.log(odds) * self._frames * _FRAME / RATE > _SURE
 
-    @property
-    def seconds(self) -> float:
-        return self._frames * _FRAME / _RATE
-
-    @property
-    def is_sure_voice(self) -> bool:
-        return self.seconds > _EVEN_SECONDS / 2 and (self.speech or 0) > _SURE
-
-    def hear(self, sound: Floats, rate: float) -> None:
-        """Take in more of its `sound`, shape (samples,), at any level."""
-        if len(sound) / rate * _RATE < 2 * _FRAME or not (level := sound.std(dtype=float)):
-            return
-        if (detector := _detector()) is None:
-            return
-        samples = soxr.resample((sound * (_LEVEL / level)).astype(np.float32), rate, _RATE)
+    def _chances(self, samples: Floats, *, leads: bool) -> Floats:
+        """That each frame is a voice's. Scraps of a louder voice would pass for laughter."""
         frames = sliding_window_view(samples, _CONTEXT + _FRAME)[::_FRAME].copy()
+        if (detector := _detector()) is None:
+            return np.full(len(frames), float(has_syllables(samples)))
         inputs = {"input": frames, **self._state}
         chances, *state = detector.run(["speech_probs", "hn", "cn"], inputs)
         self._state = dict(zip("hc", state, strict=True))
-        self._frames += len(frames)
-        self._speech += float(chances.sum())
-        self._clear *= math.exp(-len(sound) / rate / _TOGETHER_SECONDS)
-        self._clear += float(np.sum(chances > _CLEAR))
-        self._clearest = max(self._clearest, self._clear)
+        laughs = leads and chances.mean() < 0.5 and is_laughter(samples)
+        return np.asarray(np.maximum(chances, _CLEAR * laughs))
 
 
 @cache
@@ -76,7 +86,7 @@ def _detector() -> Any:
     try:
         weights = VOICE.read()
     except (ToolError, OSError) as error:
-        log.warning("%s. Without it, every sound is taken for a voice", error)
+        log.warning("%s. Without it, voices are told by their rhythm, and some sounds pass", error)
         return None
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

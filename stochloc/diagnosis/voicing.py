@@ -6,6 +6,7 @@ detector. What is learnt is kept by place, so it holds whatever becomes of the t
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,28 +14,23 @@ import numpy as np
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
-from stochloc.separation.geometry import coherence_left, direct_covariance
-from stochloc.separation.spectra import TINY, Stft, blur, power, shares
+from stochloc.separation.spectra import Stft
 from stochloc.tracking import Talker
 from stochloc.tracking.settling import point_of
 
-from .speech import Hearsay
+from .sharing import shared_out
+from .speech import SpeechMeter
 
+# All are set by hand.
 #: Two places are one if their path differences agree to this share of the array's width.
 _SAME = 0.12
 #: So many decoys are tried, and kept if they are this share of the width from every place.
 _DECOYS, _DECOY_GAP = 3, 0.7
-#: A source that is no voice is heard in full for so many seconds, and then in one block of so many.
-_SETTLED_SECONDS, _STRIDE = 5.0, 4
+#: For speed, a source that is no sure voice is heard in so many blocks, and then in one of so many.
+_FIRST_BLOCKS, _STRIDE = 8, 4
+#: For speed, a block is shared among no more places than the latest so many.
 _MOST_RIVALS = 8
 _WINDOW_SECONDS = 0.032
-_BAND_HZ = (125, 4000)
-#: How far off a place may be, in metres.
-_DOUBT = 0.05
-#: How sharply a point goes to the place that it fits best, and a frame to the one that leads it.
-_SHARPNESS, _LEAD = 20, 4
-#: A point counts if it has this many times the power of its bin's quietest tenth.
-_OVER_QUIET = 3
 
 
 class Voicing:
@@ -45,8 +41,9 @@ class Voicing:
         self._width = room.distances(room.microphones).max()
         self._points: Floats = np.zeros((0, 3))
         self._distances: Floats = np.zeros((0, len(room.microphones)))
-        self._hearsays: list[Hearsay] = []
+        self._meters: list[SpeechMeter] = []
         self._latest: dict[int, None] = {}
+        self._heard: Counter[int] = Counter()
         self._blocks = 0
 
     def hear(self, block: Floats, array: Room, talkers: Sequence[Talker]) -> None:
@@ -54,19 +51,21 @@ class Voicing:
         self._blocks += 1
         present = list(dict.fromkeys(self._place(each) for each in talkers if each.score))
         self._latest = dict.fromkeys([*dict.fromkeys([*present, *self._latest])][:_MOST_RIVALS])
-        if wanted := [place for place in present if self._is_open(self._hearsays[place])]:
+        if wanted := [place for place in present if self._is_open(place)]:
             rivals = list(dict.fromkeys([*wanted, *self._latest]))
-            sounds = _shared_out(
+            sounds, supports = shared_out(
                 block, self._stft, array, self._with_decoys(self._points[rivals]), len(wanted)
             )
-            for place, sound in zip(wanted, sounds, strict=True):
-                self._hearsays[place].hear(sound, self._stft.rate)
+            for place, sound, support in zip(wanted, sounds, supports, strict=True):
+                # Where another leads, a source's share is mostly what has leaked from that one.
+                self._meters[place].hear(sound, self._stft.rate, weight=float(support) ** 2)
+            self._heard.update(wanted)
 
     def judged(self, talkers: Sequence[Talker]) -> tuple[Talker, ...]:
         """`talkers`, each with the `speech` of what has been heard from its place."""
         places = (self._nearest(point_of(each, self._room)) for each in talkers)
         return tuple(
-            each if place is None else replace(each, speech=self._hearsays[place].speech)
+            each if place is None else replace(each, speech=self._meters[place].speech)
             for each, place in zip(talkers, places, strict=True)
         )
 
@@ -84,9 +83,9 @@ class Voicing:
                 points = np.vstack([points, decoy])
         return points
 
-    def _is_open(self, hearsay: Hearsay) -> bool:
-        due = hearsay.seconds < _SETTLED_SECONDS or self._blocks % _STRIDE == 0
-        return due and not hearsay.is_sure_voice
+    def _is_open(self, place: int) -> bool:
+        due = self._heard[place] < _FIRST_BLOCKS or self._blocks % _STRIDE == 0
+        return due and not self._meters[place].is_sure_voice
 
     def _nearest(self, point: Sequence[float]) -> int | None:
         gaps = np.ptp(self._distances - self._room.distances(point), axis=1)
@@ -95,36 +94,9 @@ class Voicing:
     def _place(self, talker: Talker) -> int:
         point = point_of(talker, self._room)
         if (place := self._nearest(point)) is None:
-            place = len(self._hearsays)
-            self._hearsays.append(Hearsay())
+            place = len(self._meters)
+            self._meters.append(SpeechMeter())
             self._points = np.vstack([self._points, point])
         self._points[place] = point
         self._distances = self._room.distances(self._points)
         return place
-
-
-def _shared_out(block: Floats, stft: Stft, array: Room, points: Floats, count: int) -> Floats:
-    """Microphone 1's sound from each of the first `count` of the `points`."""
-    if len(points) == 1:
-        return block.T[:1]
-    spectra = stft((block - block.mean(axis=0)).T / (np.abs(block).max() or 1))
-    band = slice(*np.searchsorted(stft.frequencies, _BAND_HZ))
-    hertz, phases = stft.frequencies, spectra / (np.abs(spectra) + TINY)
-    kept = coherence_left(array, points, hertz, _DOUBT)
-    expected = (
-        direct_covariance(array, points, hertz, np.ones((len(points), block.shape[1]))) * kept
-    )
-    fits = np.sum((expected @ phases[:, None] * phases[:, None].conj()).real, axis=2)
-    fits /= kept.sum(axis=(2, 3))[..., None]
-    masks = shares(np.exp(_SHARPNESS * (fits - fits.max(axis=1, keepdims=True))))
-    # Low sounds fit every place alike, so they go to whichever leads in the rest of their frame.
-    powers = power(spectra[band]).mean(axis=1, keepdims=True)
-    loud = np.sqrt(powers) * (
-        powers > _OVER_QUIET * np.quantile(powers, 0.1, axis=2, keepdims=True)
-    )
-    clear = masks[band].max(axis=1, keepdims=True) - 1 / len(points)
-    leads = blur(
-        blur(np.sum(masks[band] * clear * loud, axis=0, keepdims=True), 2, 1 / 3), 2, 1 / 3
-    )
-    masks = shares(masks * shares(leads) ** _LEAD)[:, :count]
-    return stft.inverse(masks**2 * spectra[:, :1], len(block))
