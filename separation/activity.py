@@ -22,20 +22,19 @@ from .spectra import TINY, Stft, blur, groups, power, runs, shares
 #: For each talker, the start and end of each stretch of its speech, in seconds.
 Spans: TypeAlias = Sequence[Sequence[tuple[float, float]]]
 
+# All are set by hand, for the diarization error of the tuning meetings, and to cut no speech.
 _BAND_HZ = (200, 5000)
-# Sound is new beyond these multiples of its power a window before, and of the quietest frames'.
-_OVER_PAST = 0.8
-_OVER_QUIET = 3.0
-# Shares of a frame's points. A syllable reaches the first, and lasts while over the second.
-_SURE = 0.01
-_LIKELY = 0.004
-# What a separated voice has stolen from another mostly stays under this.
+#: Sound is new beyond these multiples of its power a window before, and of the noise floor.
+_OVER_PAST, _OVER_QUIET = 0.8, 3.0
+#: Hysteresis, in shares of a frame's points: a syllable reaches the first, and lasts to the second.
+_ONSET, _OFFSET = 0.01, 0.004
+#: What a separated voice has stolen from another mostly stays under this share.
 _CLEAR = 0.025
-_SYLLABLE_GAP_SECONDS = 0.2
-_PAUSE_SECONDS = 0.7
-_LEAK_SECONDS = 0.6
-_LEAK_MARGIN = 3.0
-_LEAK_RANGE = (0.02, 0.1)
+#: Hangover: the gaps that are bridged within a word, and then between words.
+_SYLLABLE_GAP_SECONDS, _PAUSE_SECONDS = 0.2, 0.7
+#: Crosstalk is taken to be so many times its least in any stretch this long, within this range.
+_LEAK_MARGIN, _LEAK_SECONDS, _LEAK_RANGE = 3.0, 0.6, (0.02, 0.1)
+#: Long enough that a gate does not click.
 _FADE_SECONDS = 0.05
 
 
@@ -80,8 +79,8 @@ class Counter:
 
     def _spans(self, counts: Floats, rivals: Floats, clear: float) -> list[tuple[float, float]]:
         speaks = np.zeros(len(counts), bool)
-        for first, stop in runs(counts > _LIKELY, round(_SYLLABLE_GAP_SECONDS / self._step)):
-            speaks[first:stop] = counts[first:stop].max() > _SURE
+        for first, stop in runs(counts > _OFFSET, round(_SYLLABLE_GAP_SECONDS / self._step)):
+            speaks[first:stop] = counts[first:stop].max() > _ONSET
         stretches = [
             (first, stop)
             for first, stop in runs(speaks, round(_PAUSE_SECONDS / self._step))
@@ -100,7 +99,7 @@ def _leaks(counts: Floats, frames: int) -> Floats:
     share has a ceiling.
     """
     sums = np.add.reduceat(counts, np.arange(0, counts.shape[1], frames), axis=1)
-    ratios = np.where(sums > 3 * _SURE * frames, sums[:, None] / (sums + TINY), np.inf)
+    ratios = np.where(sums > 3 * _ONSET * frames, sums[:, None] / (sums + TINY), np.inf)
     leaks = np.clip(_LEAK_MARGIN * ratios.min(axis=2), *_LEAK_RANGE)
     return np.asarray(leaks * (1 - np.eye(len(counts))))
 

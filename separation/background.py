@@ -8,11 +8,11 @@ from stochloc.golden.arrays import Complexes, Floats
 
 from .spectra import TINY, Stft, blur, power
 
-# The frames between these ranks of loudness are averaged. The very quietest may be partly silence.
+# Both are set by hand, on talkers beside a fan and on talkers who never pause.
+#: The frames between these ranks of loudness are averaged; the very quietest may be silence.
 _RANKS = (0.02, 0.08)
-# Noise varies by less than this, in nepers of power, across those frames. Speech varies by more.
+#: Noise varies by less than this, in nepers of power, across those frames. Speech varies by more.
 _STEADY = 0.12
-_LEAST_GAIN = 0.03
 
 
 class Background:
@@ -40,5 +40,5 @@ class Background:
     def subtracted(self, spectra: Complexes, stft: Stft) -> Complexes:
         """The first channel of `spectra`, turned down where it is mostly background."""
         heard = blur(blur(power(spectra).mean(axis=1, keepdims=True), 0, 0.2), 2, 0.2)
-        gains = np.maximum(1 - self.powers(stft) / (heard + TINY), _LEAST_GAIN)
+        gains = np.maximum(1 - self.powers(stft) / (heard + TINY), 0)
         return np.asarray(spectra[:, :1] * gains)

@@ -18,13 +18,13 @@ from .activity import Spans, during
 from .route import Route
 from .spectra import Stft
 
-# A talker is in the cast from a little before its speech is sure until its echoes have died.
-_BEFORE_SECONDS = 0.2
-_AFTER_SECONDS = 0.3
+# All are set by hand.
+#: A talker is in the cast from a little before its speech is sure until its echoes have died.
+_BEFORE_SECONDS, _AFTER_SECONDS = 0.2, 0.3
+#: Longer batches take more memory, and teach a filter no more.
 _BATCH_SECONDS = 16.0
-# The most solo frames of each talker that join a batch, and the fewest that will teach it.
-_SOLO_FRAMES = 60
-_TEACHING_FRAMES = 30
+#: The most solo frames of each talker that join a batch, and the fewest that will teach it.
+_SOLO_FRAMES, _TEACHING_FRAMES = 60, 30
 
 
 class Cast(NamedTuple):

@@ -16,17 +16,16 @@ from .hermitian import conditioned, directions, scatter
 from .route import Legs
 from .spectra import TINY, groups, power, shares
 
-# Exponents. Below one, they discount evidence that neighbouring points count more than once.
-_BAND_TRUST = 0.7
-_FRAME_TRUST = 0.1
-_DIRECT_TRUST = 0.15
-_RESTART_TRUST = 0.3
-_PITCH_TRUST = 4.0
-
-_BANDS = 10
-_BAND_KNEE_HZ = 1000.0
-_PITCHES_HZ = np.geomspace(70, 350, 128)
-_HARMONICS_TOP_HZ = 2500.0
+# All are set by hand, for the SDR of the tuning scenes.
+#: Exponents of a talker's share of a band, of a frame, and of the frame's direct sound; and of the
+#: frame as EM restarts. They are below one since neighbouring points say the same.
+_BAND_EXPONENT, _FRAME_EXPONENT, _DIRECT_EXPONENT, _RESTART_EXPONENT = 0.7, 0.1, 0.15, 0.3
+#: The weight of the harmonic comb, in the logarithm of a talker's prior.
+_PITCH_WEIGHT = 4.0
+#: The bands are even below the knee, and logarithmic above it, as mels are.
+_BANDS, _BAND_KNEE_HZ = 10, 1000.0
+#: The pitches of adults. Above the top, a frame no longer resolves their harmonics.
+_PITCHES_HZ, _HARMONICS_TOP_HZ = np.geomspace(70, 350, 128), 2500.0
 
 
 def taught_masks(spectra: Complexes, speaking: Floats, legs: Legs, prior: Complexes) -> Floats:
@@ -59,7 +58,7 @@ class Clustering:
         self._bands = _Bands(frequencies)
         self._combs = _harmonic_combs(frequencies)
 
-    def guess(self, legs: Legs, expected: Complexes, activity: Floats | float = 1.0) -> Floats:
+    def guess(self, legs: Legs, expected: Complexes, activity: Floats) -> Floats:
         """The masks that `expected` covariances and each talker's `activity` in each frame give."""
         return shares(legs.likelihoods(expected, self._directions)[0] * activity)
 
@@ -67,7 +66,7 @@ class Clustering:
         """Fresh masks that keep only what all frequencies of `masks` agree on."""
         heard = scatter(masks * self._loudness, self._directions)
         return self.guess(
-            legs, from_strongest_paths(heard)[None], masks.mean(axis=0) ** _RESTART_TRUST
+            legs, from_strongest_paths(heard)[None], masks.mean(axis=0) ** _RESTART_EXPONENT
         )
 
     def fit(
@@ -76,7 +75,7 @@ class Clustering:
         masks: Floats,
         prior: Complexes,
         iterations: int,
-        activity: Floats | float = 1.0,
+        activity: Floats,
     ) -> Floats:
         """`masks` after EM. `prior` is the expected covariances times their weight in frames."""
         closeness: Floats | float = 1.0
@@ -86,14 +85,14 @@ class Clustering:
             masks = shares(fits * self._weights(masks, activity))
         return masks
 
-    def _weights(self, masks: Floats, activity: Floats | float) -> Floats:
+    def _weights(self, masks: Floats, activity: Floats) -> Floats:
         """How likely each talker is at each point, judging by the rest of its frame."""
         in_bands = shares(self._bands.pool(masks * self._loudness)) + 1e-4
         in_frames = masks.mean(axis=0) + 1e-3
         weights = self._bands.spread(
-            in_bands**_BAND_TRUST * in_frames**_FRAME_TRUST * activity**_DIRECT_TRUST
+            in_bands**_BAND_EXPONENT * in_frames**_FRAME_EXPONENT * activity**_DIRECT_EXPONENT
         )
-        weights[: self._combs.shape[1]] *= np.exp(_PITCH_TRUST * self._harmonics(masks))
+        weights[: self._combs.shape[1]] *= np.exp(_PITCH_WEIGHT * self._harmonics(masks))
         return weights
 
     def _harmonics(self, masks: Floats) -> Floats:

@@ -15,8 +15,10 @@ from stochloc.golden.arrays import Complexes
 from .hermitian import adjoint, conditioned
 from .spectra import TINY
 
-# A peak of a cross-correlation counts as a path from this many times its root mean square.
-_STANDS_OUT = 3.0
+# All are set by hand, for the SDR of the tuning scenes.
+#: A peak of a cross-correlation counts as a path from this many times its root mean square.
+_PROMINENCE = 3.0
+#: The floor that makes the result positive definite again.
 _LEAST_EIGENVALUE = 0.05
 
 
@@ -26,7 +28,7 @@ def from_strongest_paths(covariances: Complexes) -> Complexes:
     levels = np.sqrt(np.einsum("...ii->...i", scaled.real))[..., None]
     correlations = fft.irfft(scaled / (levels * levels.mT), axis=0)
     squares = correlations**2
-    prominence = (squares / (_STANDS_OUT**2 * squares.mean(axis=0) + TINY)) ** 2
+    prominence = (squares / (_PROMINENCE**2 * squares.mean(axis=0) + TINY)) ** 2
     coherences = fft.rfft(correlations * (prominence / (1 + prominence)), axis=0)
     # Each pair kept its own paths, so together they need not be positive definite.
     values, vectors = np.linalg.eigh(coherences)

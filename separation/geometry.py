@@ -11,8 +11,10 @@ from stochloc.golden.arrays import Complexes, Floats
 from stochloc.golden.errors import InputError
 from stochloc.golden.room import Room
 
+# All are set by hand.
+#: No mouth is nearer to a microphone, in metres.
 _NEAREST = 0.05
-# Two talkers must differ by this much path, or by 3° at the broadside of a smaller array.
+#: Two talkers must differ by this much path, or by 3° at the broadside of a smaller array.
 _LEAST_GAP = 0.01
 _LEAST_GAP_SHARE = 0.05
 
@@ -50,14 +52,14 @@ def diffuse_coherence(room: Room, frequencies: Floats) -> Floats:
     return np.asarray(np.sinc(angles.astype(np.float32) / np.pi))
 
 
-def coherence_left(room: Room, positions: Floats, frequencies: Floats, doubt: float) -> Floats:
-    """The share of each direct cross term that survives `doubt` metres of error in a position.
+def coherence_left(room: Room, positions: Floats, frequencies: Floats, error: float) -> Floats:
+    """The share of each direct cross term that survives `error` metres of error in a position.
 
     The shape is that of `direct_covariance`.
     """
     bearings = (positions[:, None] - room.microphones) / ranges(room, positions)[..., None]
     parallax = np.sum((bearings[:, :, None] - bearings[:, None]) ** 2, axis=-1)
-    exponents = (wavenumbers(room, frequencies)[:, None, None, None] * doubt) ** 2 * parallax / 2
+    exponents = (wavenumbers(room, frequencies)[:, None, None, None] * error) ** 2 * parallax / 2
     # The cap keeps later products clear of denormal numbers, which are slow.
     return np.asarray(np.exp(-np.minimum(exponents, 20), dtype=np.float32))
 

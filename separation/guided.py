@@ -28,20 +28,19 @@ from .survey import survey, wired_layout
 from .treble import Treble
 from .unmixing import Unmixer
 
+# All are set by hand, for the SDR of the tuning scenes.
+#: Speech has little above 8 kHz, which `treble` shares out more cheaply.
 _SPEECH_RATE = 16_000
-# More leave WPE too few taps for each and the filters too much to learn, and separate worse.
+#: More leave WPE too few taps for each and the filters too much to learn, and separate worse.
 _MOST_MICROPHONES = 8
-# The share of the tail to keep, and the most to take from microphone 1, both in amplitude. With
-# them a voice is about as near its dry source as its image, even where WPE takes out a great deal.
-_KEPT = 0.25
-_MOST_TAKEN = 0.46
-# The tail also covers the flaws of separation. So less is kept as the share of solos grows, and
-# none of a lone talker's.
-_SOLO_SHARES = (0.3, 0.6, 1.0)
-_KEPT_IN_TURNS = (0.19, 0.0)
-# A file falls silent only in pauses this long, and stays open a little before and after speech.
-_SILENT_SECONDS = 1.2
-_GATE_MARGINS = (0.15, 0.25)
+#: The share of the tail to keep, and the most to take from microphone 1, both in amplitude. With
+#: them a voice is about as near its dry source as its image, even where WPE takes a great deal.
+_KEPT, _MOST_TAKEN = 0.25, 0.46
+#: The tail also covers the flaws of separation. So less is kept as the share of solos grows, and
+#: none of a lone talker's.
+_SOLO_SHARES, _KEPT_IN_TURNS = (0.3, 0.6, 1.0), (0.19, 0.0)
+#: A file falls silent only in pauses this long, and stays open a little before and after speech.
+_SILENT_SECONDS, _GATE_MARGINS = 1.2, (0.15, 0.25)
 
 
 @dataclass(frozen=True, kw_only=True)

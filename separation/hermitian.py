@@ -75,12 +75,12 @@ def invert(matrices: Complexes) -> tuple[Complexes, Floats]:
     work = np.moveaxis(matrices, (-2, -1), (0, 1)).copy()
     log_determinants = np.zeros_like(work[0, 0].real)
     for k in range(len(work)):
-        pivot, column = work[k, k].real.copy(), work[:, k].copy()
+        pivot, factors = work[k, k].real.copy(), work[:, k].copy()
         log_determinants += np.log(pivot)
-        column[k], work[:, k] = 0, 0
+        factors[k], work[:, k] = 0, 0
         work[k, k] = 1
         work[k] *= 1 / pivot
-        work -= column[:, None] * work[k]
+        work -= factors[:, None] * work[k]
     return np.moveaxis(work, (0, 1), (-2, -1)), log_determinants
 
 

@@ -19,6 +19,7 @@ from .spectra import TINY, blur
 
 #: In seconds, for a room that gives none.
 ASSUMED_RT60 = 0.3
+#: Diagonal loading. Set by hand: the least that keeps a covariance of nine points invertible.
 _LOADING = 1e-3
 _ITERATIONS_OF = {
     "once": range(1, 2),

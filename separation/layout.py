@@ -12,6 +12,8 @@ from stochloc.golden.room import Room
 from .geometry import coherence_left, diffuse_coherence, direct_covariance, ranges
 from .hermitian import conditioned
 
+#: The power of reverberation over that of the direct sound, 1 m from a mouth. Set by hand: it is
+#: what WPE leaves in an office.
 _DIFFUSE_AT_1_M = 0.1
 
 
@@ -27,10 +29,10 @@ class Layout:
         """The same for only some `talkers`."""
         return replace(self, positions=self.positions[talkers])
 
-    def expected(self, frequencies: Floats, doubt: float) -> Complexes:
+    def expected(self, frequencies: Floats, error: float) -> Complexes:
         """Each talker's direct path plus diffuse reverberation, for channels of equal power.
 
-        A position may be `doubt` metres off. Shape: (bins, talkers, microphones, microphones).
+        A position may be `error` metres off. Shape: (bins, talkers, microphones, microphones).
         """
         room, positions = self.room, self.positions
         distances = ranges(room, positions)
@@ -40,7 +42,7 @@ class Layout:
         direct = direct_covariance(
             room, positions, frequencies, np.sqrt(powers / powers.mean(axis=0))
         )
-        direct *= coherence_left(room, positions, frequencies, doubt)
+        direct *= coherence_left(room, positions, frequencies, error)
         diffuse = (_DIFFUSE_AT_1_M / np.mean(distances**-2, axis=1)).astype(np.float32)
         upright = direct + diffuse[:, None, None] * diffuse_coherence(room, frequencies)
         return np.asarray(conditioned(upright, 1e-3) * np.outer(self.signs, self.signs))

@@ -26,6 +26,7 @@ _DELAY_SAMPLES = np.arange(-4, 4.5, 0.5)
 # As in Mandel's code, their first weights spread over a sample, or over a fifth of the way to the
 # nearest other talker if that is less.
 _SPREAD_A_GAP = 0.2
+# Set by hand: wide enough to start with no opinion, and floors that keep EM from collapsing.
 _FIRST_ILD_VARIANCE = 100.0
 _LEAST_IPD_VARIANCE = 1e-3
 _LEAST_ILD_VARIANCE = 0.1

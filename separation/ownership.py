@@ -15,9 +15,10 @@ from .hermitian import adjoint
 from .reverberation import WINDOW_SECONDS
 from .spectra import TINY, Stft, power
 
+# All are set by hand, to part true talkers from planted echoes and pieces on the tuning scenes.
 _BAND_HZ = (125, 4000)
 #: A point is a source's own if it has this many times the others' power, in the frames around it.
-_LEAD = 4.0
+_DOMINANCE = 4.0
 _FRAMES_BEFORE, _FRAMES_AFTER = 3, 1
 #: Shares of a source's energy: the least that is its own, and the most that another predicts.
 _LEAST_OWN, _MOST_SHARED = 0.45, 0.3
@@ -48,7 +49,7 @@ class Ownership:
         rivals *= np.sqrt(np.minimum(softness, 1), dtype=np.float32)[:, None]
         sums = powers.sum(axis=2)
         self.energies += weights @ sums
-        self._own += weights @ np.sum(powers * (powers > _LEAD * rivals), axis=2)
+        self._own += weights @ np.sum(powers * (powers > _DOMINANCE * rivals), axis=2)
         predicted = power(spectra @ adjoint(spectra)) / (sums[:, None] + TINY)
         self._shared += np.tensordot(weights, predicted, 1)
 

@@ -23,6 +23,8 @@ from .geometry import phasors
 from .hermitian import adjoint
 from .spectra import Stft, blur, groups, power
 
+# All are set by hand, for the person's SDR beside a loudspeaker 15 dB louder.
+#: A long window holds most of a room's response in a few taps.
 _WINDOW_SECONDS = 0.256
 #: The delay and the room's response together.
 _ECHO_SECONDS = 0.55
@@ -33,19 +35,21 @@ _EVEN = np.linspace(-1, 1, 32)
 _KNOTS = np.sign(_EVEN) * np.abs(_EVEN) ** 1.6
 #: The curve has few unknowns, so it is fitted on one bin in so many.
 _CURVE_STRIDE = 8
+#: More would cost time, and hold on to a room that has changed.
 _MEMORY_SECONDS = 15.0
 #: Live sound waits this long, once, since less is too little to learn from.
 _FIRST_SECONDS = 3.0
 #: The model is fitted again once this share of what is remembered is new.
-_NEWS = 0.15
+_REFIT_SHARE = 0.15
 _ITERATIONS = 4
 #: The least power that is taken to be left in a point, as a share of its bin's mean.
 _FLOOR = 0.1
+#: Diagonal loading, as a share of the mean.
 _LOADING = 1e-4
 #: Playback is idle under this share of the microphones' amplitude.
 _IDLE = 0.01
 #: The share of an echo's power that may be left, and of that the share that is spread.
-_LEFT, _SPREAD = 0.01, 0.1
+_RESIDUAL_ECHO, _SPREAD = 0.01, 0.1
 #: For locating, a point must stand this many times above that, and its frame above it too. The
 #: others get the level at this rank among their bin's.
 _MARGIN, _FLOOR_RANK = 4.0, 0.12
@@ -55,9 +59,9 @@ _SCATTER_SECONDS = 0.032
 def cancelled(
     chunks: Iterator[Floats], playback: int, rate: float, *, live: bool
 ) -> Iterator[Floats]:
-    """The microphones in `chunks`, less the echo of the last `playback` columns.
+    """The microphones in `chunks`, less the echo of the last `playback` channels.
 
-    One more column holds the echo that microphone 1 had.
+    One more channel holds the echo that microphone 1 had.
     They pass at once until something is played. Then `live` sound is held back by three seconds,
     and after that by half a second. Any other is learnt from before it is cancelled.
     """
@@ -81,7 +85,7 @@ def _cancelling(
     hop = echo.stft.hop
     before, after = (echo.taps + _HOPS) * hop, (_HOPS - 1 + _EARLY_FRAMES) * hop
     remembered: list[Floats] = []
-    news = 0
+    fresh = 0
     seconds = (_FIRST_SECONDS, _WINDOW_SECONDS) if live else (_MEMORY_SECONDS,) * 2
     first, later = (round(each * rate / hop) * hop for each in seconds)
     for audio, length in _steps(chunks, chain([first], repeat(later)), before, after):
@@ -90,10 +94,10 @@ def _cancelling(
             yield np.pad(heard, ((0, 0), (0, 1)))
             continue
         known = np.concatenate([*remembered, audio[before:]])[-memory - after :]
-        remembered, news = [known[: len(known) - len(audio) + before + length]], news + length
-        if news > _NEWS * len(known):
+        remembered, fresh = [known[: len(known) - len(audio) + before + length]], fresh + length
+        if fresh > _REFIT_SHARE * len(known):
             echo.fit(known)
-            news = 0
+            fresh = 0
         predicted = echo.predict(audio[:, microphones:])[before : before + length]
         yield np.hstack([heard - predicted, predicted[:, :1]])
 
@@ -107,7 +111,7 @@ def residue(echo: Floats, stft: Stft) -> Floats:
     reach = round(_WINDOW_SECONDS * stft.rate / stft.hop)
     sums = np.pad(powers, ((0, 0), (0, 0), (reach + 1, reach))).cumsum(axis=2, dtype=float)
     lately = ((sums[..., 2 * reach + 1 :] - sums[..., : -2 * reach - 1]) / reach).astype(np.float32)
-    return np.asarray(_LEFT * (powers + _SPREAD * (powers.mean(axis=0) + lately)))
+    return np.asarray(_RESIDUAL_ECHO * (powers + _SPREAD * (powers.mean(axis=0) + lately)))
 
 
 def scattered(chunk: Floats, rate: float) -> Floats:
@@ -165,7 +169,7 @@ class _Echo:
         return np.asarray(self._peaks[0] * self.stft.inverse(spectra, len(played)).T, float)
 
     def fit(self, audio: Floats) -> None:
-        """To `audio`, which has the microphones' columns and then the playback's."""
+        """To `audio`, which has the microphones' channels and then the playback's."""
         heard, played = np.split(audio.T, [self._microphones])
         heard = heard - heard.mean(axis=1, keepdims=True)
         self._peaks = float(np.abs(heard).max()) or 1, float(np.abs(played).max()) or 1

@@ -12,11 +12,10 @@ from stochloc.golden.arrays import Complexes, Floats, Ints
 from .hermitian import invert, quadratic_forms, scatter
 from .layout import Layout
 
-# A leg ends once a talker has gone this far, in metres, and it has lasted this long.
-_STRIDE = 0.2
-_LEAST_SECONDS = 0.5
-# An exponent. Below one, it discounts evidence that neighbouring points count more than once.
-_SPATIAL_TRUST = 0.8
+#: A leg ends once a talker has gone this far, in metres, and it has lasted this long. Set by hand:
+#: shorter legs have too few frames to learn from, and in longer ones the covariance blurs.
+_STRIDE, _LEAST_SECONDS = 0.2, 0.5
+#: Keeps later products clear of denormal numbers, which are slow.
 _LEAST_LIKELIHOOD = 1e-12
 
 
@@ -78,8 +77,8 @@ class Legs:
         gaps = np.linalg.norm(stops[:, :, None] - stops[:, None], axis=-1) / _STRIDE
         self._kinship = np.exp(-np.minimum(gaps**2 / 2, 20), dtype=np.float32)
 
-    def expected(self, frequencies: Floats, doubt: float) -> Complexes:
-        return np.stack([layout.expected(frequencies, doubt) for layout in self.layouts])
+    def expected(self, frequencies: Floats, error: float) -> Complexes:
+        return np.stack([layout.expected(frequencies, error) for layout in self.layouts])
 
     def heard(self, weights: Floats, directions: Floats) -> Complexes:
         """Each talker's weighted scatter, pooled over the legs where it is in about one place."""
@@ -88,7 +87,7 @@ class Legs:
         return np.asarray(np.stack(pooled, axis=2) * sums.shape[-1])
 
     def likelihoods(self, covariances: Complexes, directions: Floats) -> tuple[Floats, Floats]:
-        """The tempered angular Gaussian density of each direction z, and 1 / zᴴB⁻¹z."""
+        """The angular Gaussian density of each direction z, and 1 / zᴴB⁻¹z."""
         _, bins, talkers, channels, _ = covariances.shape
         fits, closeness = np.empty((2, bins, talkers, directions.shape[2]), np.float32)
         for own, leg in zip(covariances, self.frames, strict=True):
@@ -99,6 +98,5 @@ class Legs:
             np.multiply(closeness[..., leg], scales, out=fits[..., leg])
         # Only ratios matter, and with many channels single precision holds nothing else.
         fits /= fits.max(axis=1, keepdims=True)
-        exponent = channels * _SPATIAL_TRUST
-        np.maximum(fits, _LEAST_LIKELIHOOD ** (1 / exponent), out=fits)
-        return np.power(fits, exponent, out=fits), closeness
+        np.maximum(fits, _LEAST_LIKELIHOOD ** (1 / channels), out=fits)
+        return np.power(fits, channels, out=fits), closeness

@@ -16,9 +16,10 @@ from stochloc.golden.arrays import Complexes, Floats, Ints
 #: Keeps a quotient finite in digital silence. Signals are scaled to about unit power.
 TINY = 1e-12
 #: Work is done in groups of about this many numbers, which stay in the processor's cache.
-CACHED_NUMBERS = 1 << 16
+CACHED_NUMBERS = 1 << 17
 _ALL = slice(None)
 _OVERLAP = 4
+#: A narrowed transform reaches a little past its top, where the bins leak into each other.
 _HEADROOM = 1.06
 
 

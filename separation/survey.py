@@ -16,11 +16,13 @@ from .layout import Layout
 from .route import Legs, Route
 from .spectra import Stft, blur, shares
 
+# All are set by hand, to miss no turn of the tuning meetings.
+#: Polarity is judged on so many frames, those with the most new sound.
 _POLARITY_FRAMES = 200
-_DOUBT = 0.1
+#: How far off a position may be, in metres, and the weight in frames of what it predicts.
+_POSITION_ERROR, _PRIOR_FRAMES = 0.1, 5.0
 _ITERATIONS = 2
-_PRIOR_FRAMES = 5.0
-# What is ruled out here is lost for good, and one voice can hide another for a while.
+#: What is ruled out here is lost for good, and one voice can hide another for a while.
 _ABSENT_SECONDS = 1.8
 
 
@@ -53,7 +55,7 @@ def _owners(spectra: Complexes, frequencies: Floats, new: Floats, legs: Legs) ->
     The covariances start from the positions, and are learnt from the `new` sound of the frames that
     each talker leads.
     """
-    expected = legs.expected(frequencies, _DOUBT)
+    expected = legs.expected(frequencies, _POSITION_ERROR)
     if expected.shape[2] == 1:
         return np.ones_like(new)
     heard_from = directions(spectra)

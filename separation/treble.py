@@ -17,10 +17,13 @@ from .layout import Layout
 from .reverberation import WINDOW_SECONDS
 from .spectra import TINY, Stft, groups, power, shares
 
-_BELOW_HZ = (4000, 7000)
-_AIMED_HZ = (7000, 16_000)
-_DOUBT = 0.02
-_VOTE_TRUST = 4
+# All are set by hand, on voices played an octave up.
+#: The octave that guides the treble, and the part of the treble whose directions are read.
+_BELOW_HZ, _AIMED_HZ = (4000, 7000), (7000, 16_000)
+#: In metres: the positions have been refined by now.
+_POSITION_ERROR = 0.02
+#: How sharply a frame goes to the talker whose direction fits it best.
+_EXPONENT = 4
 
 
 class Treble:
@@ -47,7 +50,7 @@ class Treble:
             legs = self._casts.route.legs(self._layout, batch.times, batch.talkers)
             heard, expected = (
                 stft(audio, frames, aimed),
-                legs.expected(stft.frequencies[aimed], _DOUBT),
+                legs.expected(stft.frequencies[aimed], _POSITION_ERROR),
             )
             parts = groups(len(heard), heard[0].size * len(audio))
             masks = shares(
@@ -58,8 +61,8 @@ class Treble:
                     ]
                 )
             )
-            votes = shares(np.sum(masks * power(spectra[aimed]), axis=0, keepdims=True))
-            weights = shares(votes**_VOTE_TRUST * np.sqrt(weights))
+            directed = shares(np.sum(masks * power(spectra[aimed]), axis=0, keepdims=True))
+            weights = shares(directed**_EXPONENT * np.sqrt(weights))
             voices = weights * spectra
             voices[aimed] = shares(masks * weights) * spectra[aimed]
             return np.asarray(voices)

@@ -24,37 +24,32 @@ from .wiener import wiener_filter
 class _Schedule(NamedTuple):
     """How to cluster for one kind of array."""
 
-    given_doubt: float  # in the positions, in metres
+    position_error: float  # in metres
     prior_frames: float  # the geometry's weight
     iterations: int  # in each run of EM
-    restarts: int
-    long_seconds: float | None  # the window of one more run
+    restarts: int  # from the strongest paths, and then again in a longer window
 
 
-_COMPACT_METRES = 0.5
-_COMPACT = _Schedule(0.2, 15.0, 6, restarts=0, long_seconds=None)
-# Between microphones far apart the direct path says little, and the echoes must say the rest.
-_SPREAD = _Schedule(0.1, 4.0, 4, restarts=2, long_seconds=0.128)
-_WALKING = _Schedule(0.1, 8.0, 6, restarts=0, long_seconds=None)
-_REFINED_DOUBT = 0.03
-_TAUGHT_PRIOR_FRAMES = 2.0
+# All are set by hand, for the SDR of the tuning scenes.
+_COMPACT = _Schedule(0.2, 15.0, 6, restarts=0)
+#: Between microphones far apart the direct path says little, and the echoes must say the rest.
+_SPREAD = _Schedule(0.1, 4.0, 4, restarts=2)
+_WALKING = _Schedule(0.1, 8.0, 6, restarts=0)
+#: An array is spread from this width on, and a refined position is this far off, in metres.
+_SPREAD_METRES, _REFINED_ERROR = 0.5, 0.03
 
-# What a filter gets wrong at one resolution is spread thin at the next, so each pass differs: here
-# are its window in seconds and its top in hertz. The clusters are nearly right at the top already.
+#: What a filter gets wrong at one resolution is spread thin at the next, so each pass differs: here
+#: are its window in seconds and its top in hertz. The clusters are nearly right at the top already.
 _PASSES = ((0.128, 3000), (0.064, 3000), (0.192, math.inf))
-_TRUST = 0.75
-# A long piece teaches the first masks more. These passes come within 0.3 dB, in half the time.
-_LONG_SECONDS = 25.0
-_LONG_PASSES = ((0.128, 1500), (0.192, 3000))
-# Where people mostly speak alone, one filter in the clusters' own window is nearly right. Its
-# covariances are surer, so the rough powers count for less.
-_TURN_TAKING = 0.4
-_TURN_PASSES = ((0.128, 1500),)
-_TURN_TRUST = 0.5
-# Longer windows hold more of a room's response. They grow as the root of the recording's length.
-_SHORT_SECONDS = 2.5
-_MOST_STRETCH = 2.0
-# A filter has one covariance for each talker, which holds only so long for one who moves.
+#: A long piece teaches the first masks more. These passes come within 0.3 dB, in half the time.
+_LONG_SECONDS, _LONG_PASSES = 25.0, ((0.128, 1500), (0.192, 3000))
+#: Where this share of the speech is solos, one filter in the clusters' own window is nearly right.
+_TURN_TAKING, _TURN_PASSES = 0.4, ((0.128, 1500),)
+#: The Wiener filter's exponent. In turns its covariances are surer, and the powers count for less.
+_EXPONENT, _TURN_EXPONENT = 0.75, 0.5
+#: Longer windows hold more of a room's response. They grow as the root of the recording's length.
+_SHORT_SECONDS, _MOST_STRETCH = 2.5, 2.0
+#: A filter has one covariance for each talker, which holds only so long for one who moves.
 _MOVING_SECONDS = 3.0
 
 # From a batch's spectra and rough voices, in some window, to better voices.
@@ -69,7 +64,7 @@ class Unmixer:
     ) -> None:
         self._early, self._casts, self._background = early, casts, background
         self._given, self._layout = layout, replace(layout, positions=layout.positions.copy())
-        compact = layout.room.distances(layout.room.microphones).max() < _COMPACT_METRES
+        compact = layout.room.distances(layout.room.microphones).max() < _SPREAD_METRES
         self._walking = casts.route.moving.any()
         self._schedule = _WALKING if self._walking else _COMPACT if compact else _SPREAD
         self._in_turns = casts.solo_share > _TURN_TAKING
@@ -80,8 +75,8 @@ class Unmixer:
         voices = self._casts.each(self._masked)
         most = 1 if self._walking else _MOST_STRETCH
         stretch = np.clip(math.sqrt(self._casts.seconds / _SHORT_SECONDS), 1, most)
-        if self._schedule.long_seconds and not self._in_turns:
-            self._rework(voices, stretch * self._schedule.long_seconds, math.inf, self._reclustered)
+        if self._schedule.restarts and not self._in_turns:
+            self._rework(voices, stretch * _PASSES[0][0], math.inf, self._reclustered)
         passes = _LONG_PASSES if self._casts.seconds > _LONG_SECONDS else _PASSES
         for seconds, top in _TURN_PASSES if self._in_turns else passes:
             self._rework(voices, stretch * seconds, top, self._filtered)
@@ -95,19 +90,19 @@ class Unmixer:
         return self._filtered(spectra, voices, stft, batch) if self._in_turns else voices
 
     def _masks(self, spectra: Complexes, frequencies: Floats, batch: Batch) -> Floats:
-        schedule, activity = self._schedule, batch.speaking
+        schedule, speaking = self._schedule, batch.speaking
         legs = self._casts.route.legs(self._given, batch.times, batch.talkers)
-        expected = legs.expected(frequencies, schedule.given_doubt)
+        expected = legs.expected(frequencies, schedule.position_error)
         if batch.taught:
-            return taught_masks(spectra, activity, legs, _TAUGHT_PRIOR_FRAMES * expected)
+            return taught_masks(spectra, speaking, legs, schedule.prior_frames * expected)
         clustering = Clustering(spectra, frequencies)
-        masks = clustering.guess(legs, expected, activity)
+        masks, activity = clustering.guess(legs, expected, speaking), speaking
         if len(legs.layouts) == 1:
             paths = DirectPaths(spectra, frequencies, self._layout.room)
             layout, delays = paths.follow(legs.layouts[0], masks)
             self._layout.positions[batch.talkers] = layout.positions
-            legs, activity = Legs([layout], [0]), activity * paths.direct_shares(layout, delays)
-            expected = legs.expected(frequencies, _REFINED_DOUBT)
+            legs, activity = Legs([layout], [0]), speaking * paths.direct_shares(layout, delays)
+            expected = legs.expected(frequencies, _REFINED_ERROR)
             masks = clustering.guess(legs, expected, activity)
         prior, iterations = schedule.prior_frames * expected, schedule.iterations
         masks = clustering.fit(legs, masks, prior, iterations, activity)
@@ -142,12 +137,12 @@ class Unmixer:
         if len(batch.talkers) == 1:
             return rough
         legs = self._casts.route.legs(self._layout, batch.times, batch.talkers)
-        expected = legs.expected(stft.frequencies, _REFINED_DOUBT)
+        expected = legs.expected(stft.frequencies, _REFINED_ERROR)
         prior, iterations = self._schedule.prior_frames * expected, self._schedule.iterations
         clustering = Clustering(spectra, stft.frequencies)
         masks = clustering.fit(legs, shares(power(rough)), prior, iterations, batch.speaking)
         return np.asarray(masks * rough.sum(axis=1, keepdims=True))
 
     def _filtered(self, spectra: Complexes, rough: Complexes, stft: Stft, _: Batch) -> Complexes:
-        trust = _TURN_TRUST if self._in_turns else _TRUST
-        return wiener_filter(spectra, power(rough), self._background.powers(stft), trust)
+        exponent = _TURN_EXPONENT if self._in_turns else _EXPONENT
+        return wiener_filter(spectra, power(rough), self._background.powers(stft), exponent)

@@ -21,7 +21,7 @@ _GAIN_ITERATIONS = 2
 
 
 def wiener_filter(
-    spectra: Complexes, rough_powers: Floats, background: Floats, trust: float
+    spectra: Complexes, rough_powers: Floats, background: Floats, exponent: float
 ) -> Complexes:
     """Each voice at microphone 1, from `spectra` (bins, microphones, frames).
 
@@ -29,7 +29,7 @@ def wiener_filter(
     shape (bins, 1, 1), is one more source. For each talker the channels are recombined into beams
     that run from the best at hearing it to the best at shutting it out. Those are uncorrelated, so
     the filter is a scalar gain on each. The rough powers came from this same recording, so they
-    count only to the power `trust`.
+    are raised to an `exponent` below one.
     """
     bins, talkers, frames = rough_powers.shape
     smooth, leak = blur(blur(rough_powers, 0, 0.2), 2, 0.05), _LEAK * max(talkers - 1, 1)
@@ -40,7 +40,7 @@ def wiener_filter(
         level = np.vecdot(flat, flat)[:, None, None] / heard[0].size + TINY
         own += _FLOOR * own.mean(axis=2, keepdims=True)
         powers = np.concatenate([own, background[group].repeat(frames, 2)], axis=1) / level + 1e-6
-        trusted = powers**trust
+        tempered = powers**exponent
         # The beams of one of two talkers serve the other.
         for talker, stop in [(0, 2)] if talkers == 2 else pairwise(range(talkers + 1)):
             total, mine = powers.sum(axis=1, keepdims=True), powers[:, talker, None]
@@ -54,7 +54,7 @@ def wiener_filter(
             gains = np.repeat(others[:, None], talkers + 1, axis=1)
             gains[:, talker] = 1 - others
             gains = gains**2 + np.float32(leak)
-            _filter(beams, gains, powers, trusted, level.ravel(), talker, stop, voices[group])
+            _filter(beams, gains, powers, tempered, level.ravel(), talker, stop, voices[group])
     return voices
 
 
@@ -87,7 +87,7 @@ def _filter(
     beams: Complexes,
     gains: Floats,
     powers: Floats,
-    trusted: Floats,
+    tempered: Floats,
     levels: Floats,
     first: int,
     stop: int,
@@ -120,9 +120,9 @@ def _filter(
                         below += own[t] * precision[t]
                         above += own[t] * precision[t] * heard[t] * precision[t]
                     gain[source] = gain[source] * above / below + 1e-9
-            _invert_mix(gain, trusted[index], precision)
+            _invert_mix(gain, tempered[index], precision)
             for talker in range(first, stop):
-                own, weight = trusted[index, talker], gain[talker]
+                own, weight = tempered[index, talker], gain[talker]
                 for t in range(frames):
                     sums[0, talker, t] += weight * own[t] * precision[t] * x[t]
                     sums[1, talker, t] += weight * own[t] * precision[t] * y[t]

@@ -115,10 +115,10 @@ class Bench:
             stage = khan_stage(rt60, (0, angle), seed, absorption=true_absorption(rt60))
             return mix(stage, self.clips, 2.5, seed, snr_db=None)
 
-        columns = [[mixture(rt60, self.seed + n) for n in range(count)] for rt60 in RT60S]
+        rooms = [[mixture(rt60, self.seed + n) for n in range(count)] for rt60 in RT60S]
         for form in forms:
             for name, options in BASELINES.items():
-                cells = (pair(scores(column, form=form, **options)) for column in columns)
+                cells = (pair(scores(each, form=form, **options)) for each in rooms)
                 yield f"{name}, {FORMS[form]}", *cells
 
     def paper(self) -> None:
@@ -133,7 +133,7 @@ class Bench:
         default = scores(self.short)
         by_cell = default.reshape(-1, len(RT60S), len(ANGLES), 2)
         rows: list[Row] = [
-            (f"{angle}°", *(pair(by_cell[:, column, row]) for column in range(len(RT60S))))
+            (f"{angle}°", *(pair(by_cell[:, n, row]) for n in range(len(RT60S))))
             for row, angle in enumerate(ANGLES)
         ]
         print_table("The default in the eight cells", ["Interferer", *RT60_HEADS], rows)

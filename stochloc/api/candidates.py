@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .heads import HeadFrame
     from .locate import Block
 
+# All are set by hand, on the tuning scenes.
 #: As shares of the array's width, by how much the path differences of two places may disagree: for
 #: a source to be the talker whose place was given, and for two sources to be one. On a small array
 #: they are 20° and 9°.

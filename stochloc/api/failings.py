@@ -17,6 +17,7 @@ from stochloc.golden.room import Room
 from stochloc.separation.geometry import confusable, subarray
 from stochloc.tracking.turns import joined
 
+# Both are set by hand, on planted faults.
 #: Filters learn best from a whole piece, so one that fails for this share is left out of all of it.
 #: Noise hides behind speech, and lasts about this many times as long as it shows.
 _LASTING, _HIDDEN = 0.25, 2.5

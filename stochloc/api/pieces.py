@@ -21,6 +21,8 @@ from stochloc.tracking.turns import joined, talker_name
 
 from .failings import Failings
 
+# All are set by hand.
+# Pieces overlap by more than a room's echo, which WPE cannot predict at a piece's start.
 _OVERLAP_SECONDS = 0.75
 _LOWEST_RATE = 4000
 # Many channels or a high rate shorten the pieces, to keep the memory down, but only to this

@@ -88,7 +88,7 @@ def separate(
         read,
         room,
         chosen,
-        lambda columns: Spool(BytesIO(), columns),
+        lambda channels: Spool(BytesIO(), channels),
         places=places,
         talkers=talkers,
     )

@@ -24,11 +24,13 @@ from stochloc.tracking.turns import Turn, joined, talker_name
 from .candidates import located, unclaimed
 from .pieces import Separator
 
+# All are set by hand.
 #: A false source harms the true ones while it sounds, and for a second besides. The work is done
 #: again without it if that is this share of the recording.
 _HARMFUL = 0.03
 #: Someone whom the tracker doubts is a talker after all with this much speech.
 _TALKER_SECONDS = 2.0
+#: The voice detector is given so much at a time, and no more once it is sure.
 _HEARD_SECONDS = 1.0
 _HIGHEST_PEAK = 0.999
 _MOST_NAMED = 5
@@ -36,9 +38,9 @@ _MOST_NAMED = 5
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """One column of the separated sound. Unless `independent`, it is an echo or a piece."""
+    """One channel of the separated sound. Unless `independent`, it is an echo or a piece."""
 
-    column: int
+    channel: int
     place: Place
     turns: tuple[Turn, ...]
     speech: float | None
@@ -79,8 +81,8 @@ class Sorted:
         return joined(sorted(turn for each in self.strangers for turn in each.turns))
 
     def voices(self) -> Iterator[Floats]:
-        """In chunks, with a column for each talker, and a last one for any strangers."""
-        own, shared = ([each.column for each in some] for some in (self.talkers, self.strangers))
+        """In chunks, with a channel for each talker, and a last one for any strangers."""
+        own, shared = ([each.channel for each in some] for some in (self.talkers, self.strangers))
         for chunk in self.spool:
             yield np.column_stack([chunk[:, own], *[chunk[:, shared].sum(axis=1)] * bool(shared)])
 
@@ -99,7 +101,7 @@ def sort_out(
     places: Sequence[Place] | None,
     talkers: int | None,
 ) -> Sorted:
-    """Separate the recording that `read` starts, into a `spool` of so many columns.
+    """Separate the recording that `read` starts, into a `spool` of so many channels.
 
     The talkers are among `places`, or else are located. There are `talkers` of them, whatever they
     sound like, or with None as many as turn out to be people.
@@ -122,7 +124,7 @@ def sort_out(
         harm = sum(1 + each.seconds for each in false) * read().rate / voices.samples
         if harm < _HARMFUL or len(false) == len(aims):
             break
-        gone = {each.column for each in false}
+        gone = {each.channel for each in false}
         extra = [place for n, place in enumerate(extra, len(named)) if n not in gone]
         named = [place for n, place in enumerate(named) if n not in gone]
     rest = [each for each in sources if each not in chosen and each.is_real]
@@ -169,15 +171,15 @@ def _separated(
         voices.add(chunk)
         if judged:
             ownership.add(chunk.T)
-        for column in judged:
-            meter, sound = meters[column], chunk[chunk[:, column] != 0, column]
+        for channel in judged:
+            meter, sound = meters[channel], chunk[chunk[:, channel] != 0, channel]
             for start in range(0, len(sound), step):
                 if not meter.is_sure_voice:
                     meter.hear(sound[start : start + step], rate)
     independent = ownership.independent(named)
     return [
         Source(
-            column=n,
+            channel=n,
             place=each.place,
             turns=each.turns,
             speech=meters[n].speech,
@@ -192,7 +194,7 @@ def _chosen(sources: Sequence[Source], talkers: int | None) -> list[Source]:
     if talkers is None:
         return [each for each in sources if each.is_person]
     ranked = sorted(sources, key=lambda s: (s.is_person, s.is_real, s.seconds), reverse=True)
-    return sorted(ranked[:talkers], key=lambda each: each.column)
+    return sorted(ranked[:talkers], key=lambda each: each.channel)
 
 
 def _false(rest: Sequence[Source]) -> list[Source]:

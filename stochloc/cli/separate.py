@@ -92,8 +92,8 @@ def run(args: argparse.Namespace) -> None:
         known = map(voice_name, range(1, 1 + (talkers or 1)))
         refuse_overwrite((args.output / name for name in (*known, _INDEX, _TURNS)), inputs)
 
-        def spool(columns: int) -> Spool:
-            return stack.enter_context(spooled(folder, columns))
+        def spool(channels: int) -> Spool:
+            return stack.enter_context(spooled(folder, channels))
 
         read, stopped = _kept(recording, lambda more: spool(len(room.microphones) + more))
         result = sort_out(read, room, method, spool, places=places, talkers=talkers)
@@ -146,7 +146,7 @@ def _kept(
     """A way to read `recording` again and again, `cancelled`; and whether Ctrl-C ended it.
 
     That is how a live recording ends, so what was heard until then counts. `spool` gives room for
-    the microphones and so many more columns.
+    the microphones and so many more channels.
     """
     stopped = False
     if not recording.seconds:

@@ -17,8 +17,10 @@ from stochloc.tracking.places import Places, gives_directions
 
 DEFAULT_TOLERANCE = 0.005
 
-_TRIALS = 48
-_MAX_CELLS = 4096
+# All are set by hand.
+#: These keep the estimate within seconds.
+_TRIALS, _MAX_CELLS = 48, 4096
+#: The standard deviation of a mouth's height about the grid's, in metres.
 _HEIGHT_SPREAD = 0.1
 #: The error in a path difference for one talker, in metres: in a dry room, and for each second
 #: of RT60.

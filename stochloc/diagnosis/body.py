@@ -10,7 +10,7 @@ from stochloc.golden.room import Room
 
 from .hearing import LAG_RATE
 
-#: Low frequencies take up to this much longer around a ball than a ray does.
+#: Low frequencies take up to this much longer around a ball than a ray does. Set by hand.
 _SLOWER = np.linspace(1, 1.2, 5)
 
 

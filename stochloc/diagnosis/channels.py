@@ -20,14 +20,17 @@ from stochloc.golden.room import Room
 from stochloc.separation.spectra import runs
 
 from .faults import FaultKind, Troubles
-from .levels import Loudness, slopes
+from .levels import FAINT, Loudness, slopes
 from .pairs import NEIGHBOURS, gaps
 from .sounds import is_tonal
 
+# All are set by hand, so that planted faults are found and sound arrays raise no alarm.
 #: No sound starts nearer to a microphone than this, in metres.
 _NEAREST_SOUND = 0.3
-#: Ratios of energy: of a channel to its witnesses, and of their loud windows to their quiet ones.
-_SILENT, _FAINT, _HISSING, _CRACKLING = 1e-5, 1e-2, 16.0, 16.0
+#: Ratios of a channel's energy to its witnesses': -50 dB if it is silent, and 12 dB if noisy.
+_SILENT, _NOISY = 1e-5, 16.0
+#: Ratios of loud moments to quiet ones: speech that all must hear, speech that a neighbour must,
+#: and a level that is even.
 _LIVELY, _LIVELY_NEAR, _EVEN = 30, 8, 3
 #: Hiss and clicks under these shares of the speech's energy cost less than the microphone gives.
 _HARMLESS_HISS, _HARMLESS_CLICK = 0.05, 0.5
@@ -35,12 +38,12 @@ _HARMLESS_HISS, _HARMLESS_CLICK = 0.05, 0.5
 _QUIET, _MOST = 0.2, 0.75
 #: So many of a block's loudest moments are asked whether they are clicks.
 _CLICKS = 3
-#: How much is remembered from one block to the next: of the speech's level, and of how often a
-#: noise has been seen, up to a most.
-_FADING, _MOST_SEEN = 0.95, 0.7
-_TREBLE_RATE = 8000
-_CELL_SECONDS, _FRAME_SECONDS = 0.002, 0.005
-#: A sound that starts or stops reaches one microphone up to so many frames before another.
+#: The forgetting factor of the speech's level and of a noise's count, and the most of that count
+#: to be carried on. A noise is named once it shows twice within about ten blocks.
+_FORGETTING, _MOST_SEEN = 0.95, 0.7
+#: Hiss and clicks are judged at this rate, in cells as long as a click; silence in frames.
+_TREBLE_RATE, _CELL_SECONDS, _FRAME_SECONDS = 8000, 0.002, 0.005
+#: A sound that starts or stops reaches one microphone up to so many frames before another: 12 m.
 _LATE_FRAMES = 7
 #: Failures less than this many seconds apart are one.
 _BRIDGED = 1.5
@@ -69,7 +72,7 @@ class Witnesses:
         Each one's `own` energy is set against `theirs`, of the `able` others. One that drowns most
         of those is the odd one itself, and accuses nobody.
         """
-        drowned = own[:, None] < _FAINT * theirs / self.spread
+        drowned = own[:, None] < FAINT * theirs / self.spread
         loud = able & (2 * (drowned & able[:, None]).sum(axis=0) > able.sum())
         fair = able & ~loud
         faint = _most(drowned, self.among(fair)) | _most(drowned, self._others & fair)
@@ -94,7 +97,7 @@ class ChannelWatch:
         cells = treble[:, : treble.shape[1] // size * size].reshape(len(treble), -1, size)
         cells = np.vecdot(cells, cells)
         if levels.voiced:
-            self._speech = max(_FADING * self._speech, median_low(cells.mean(axis=1)))
+            self._speech = max(_FORGETTING * self._speech, median_low(cells.mean(axis=1)))
         if levels.even:
             self._dead[:], self.doubted = False, []
         else:
@@ -107,7 +110,7 @@ class ChannelWatch:
         crackling = _unless_tonal(block, self._crackling(cells))
         # Noise hides behind loud speech, so one that keeps showing is taken to last.
         noisy = hissing | crackling
-        self._seen = _FADING * np.minimum(self._seen, _MOST_SEEN) + noisy
+        self._seen = _FORGETTING * np.minimum(self._seen, _MOST_SEEN) + noisy
         for mic in np.flatnonzero(noisy).tolist():
             self._noises[mic] = FaultKind.HISSING if hissing[mic] else FaultKind.CRACKLING
         troubles = {mic: kind for mic, kind in self._noises.items() if self._seen[mic] >= 1}
@@ -134,7 +137,7 @@ class ChannelWatch:
         quiet, witnesses = np.quantile(cells, _QUIET, axis=1), self._witnesses.among(~self._dead)
         explained = _gains(levels.loud) * np.where(witnesses, self._spread, 0) * quiet
         harmful = quiet > _HARMLESS_HISS * (self._speech or np.inf)
-        return np.asarray(harmful & _most(quiet[:, None] > _HISSING * explained, witnesses))
+        return np.asarray(harmful & _most(quiet[:, None] > _NOISY * explained, witnesses))
 
     def _crackling(self, cells: Floats) -> Bools:
         """The microphones with a click that none of their witnesses hears."""
@@ -145,7 +148,7 @@ class ChannelWatch:
         loudest = np.argsort(cells[:, reach:-reach])[:, -_CLICKS:] + reach
         around = cells[:, loudest[..., None] + np.arange(-reach, reach + 1)].max(axis=-1)
         explained = (around * scales.T[..., None]).max(axis=0)
-        bar = np.maximum(_CRACKLING * explained, _HARMLESS_CLICK * (self._speech or np.inf))
+        bar = np.maximum(_NOISY * explained, _HARMLESS_CLICK * (self._speech or np.inf))
         bar = np.maximum(bar, _LIVELY_NEAR * np.quantile(cells, _MOST, axis=1, keepdims=True))
         clicks = np.take_along_axis(cells, loudest, axis=1) > bar
         return np.asarray(clicks.any(axis=1) & witnesses.any(axis=1))
@@ -227,15 +230,15 @@ def _silent(frames: Floats) -> Bools:
     """Of `frames` (microphones, frames, samples), those with nothing of what others hear."""
     energies = np.array([channel.var(axis=1, dtype=float) for channel in frames])
     usual = np.sqrt(energies).mean(axis=1, keepdims=True) ** 2
-    energies /= np.maximum(usual, _FAINT**2 * usual.max()) + 1e-300
+    energies /= np.maximum(usual, FAINT**2 * usual.max()) + 1e-300
     loudest = np.pad(energies.max(axis=0), _LATE_FRAMES, mode="edge")
     heard = sliding_window_view(loudest, 2 * _LATE_FRAMES + 1).min(axis=1)
     # Clipping also holds a channel still, but at its peak.
     firsts = frames[..., 0]
     clipped = (np.abs(firsts) >= np.abs(firsts).max(axis=1, keepdims=True)) & (
-        usual > _FAINT**2 * usual.max()
+        usual > FAINT**2 * usual.max()
     )
-    return np.asarray((energies < _SILENT * heard) & (heard > _FAINT**2) & ~clipped)
+    return np.asarray((energies < _SILENT * heard) & (heard > FAINT**2) & ~clipped)
 
 
 def from_peaks(levels: Sequence[int], room: Room) -> Troubles:

@@ -9,6 +9,7 @@ import numpy as np
 
 from stochloc.golden.arrays import Floats
 
+# All are set by hand, on stereo that was and was not coded by Vorbis.
 _FRAME_SECONDS = 0.064
 _MIDDLE_HERTZ, _TREBLE_HERTZ = (300, 700), (2000, 3500)
 #: A bin is in phase, or opposed, under this sine. Chance alone makes 0.2% so.

@@ -12,21 +12,22 @@ from stochloc.golden.room import Room
 
 #: Correlations are tabulated at this many lags a second: one for every centimetre of path.
 LAG_RATE = 32_000
+
+# The rest are set by hand, for the sharpest peaks on the tuning rooms.
 #: The band of speech that every design hears, in hertz.
 _BAND = (100, 3800)
-
+#: Below this, neighbours are in phase wherever the talker is.
 _LOW_HERTZ = 300
-_HOP_SECONDS = 0.004
-_FRAME_SECONDS = 0.125
-_PHASE_SECONDS = 0.064
+#: The hop at which onsets are found, and the frames of their correlation and of the low phases.
+_HOP_SECONDS, _FRAME_SECONDS, _PHASE_SECONDS = 0.004, 0.125, 0.064
 #: The weights of the hops before, the nearest first, in a bin's past power.
 _PAST = (0.4, 0.3, 0.15, 0.15)
 #: A bin has half its weight when its power has risen this many times.
 _RISE = 16.0
 #: The share of a bin's mean power that its past never falls below, which keeps steady sound out.
 _FLOOR = 0.002
-#: From 0 to 1: how far bands with few onsets are raised to the rest, which sharpens the peaks.
-_EVENNESS = 0.5
+#: The exponent of the phase transform, from 0 to 1. It raises bands with few onsets to the rest.
+_PHAT_EXPONENT = 0.5
 
 
 class Hearing:
@@ -76,7 +77,7 @@ class Hearing:
         cross[: np.searchsorted(self._hertz, low)] = 0
         band = np.ones(len(cross) // 12 + 1, np.float32)
         powers = np.convolve(np.einsum("fcc->f", cross).real, band, "same") + np.float32(1e-12)
-        cross *= powers[:, None, None] ** -_EVENNESS
+        cross *= powers[:, None, None] ** -_PHAT_EXPONENT
         sizes = np.sqrt(np.einsum("fcc->c", cross).real) + np.float32(1e-12)
         return np.asarray(cross * (1 / np.outer(sizes, sizes)))
 

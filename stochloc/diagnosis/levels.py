@@ -7,14 +7,15 @@ import numpy as np
 from stochloc.golden.arrays import Bools, Floats
 from stochloc.golden.jit import vectorised
 
-_WINDOWS = 15
-_LEVEL_RATE = 2000
+# All are set by hand, so that planted faults are found and sound arrays raise no alarm.
+#: A block has so many windows, each about a vowel long, at a rate that holds the first formant.
+_WINDOWS, _LEVEL_RATE = 15, 2000
 #: A window's energy at about -75 dBFS. Below it, rounding can empty a channel or make two alike.
 _FAINTEST = 3e-5
-#: Ratios of energy: of a channel's loud windows to its quiet ones, and to the other channels.
-_VOICED = 3.0
-_STEADY = 2.2
-_FAINT = 1e-2
+#: Ratios of a channel's loud windows to its quiet ones, in speech and in steady noise.
+_VOICED, _STEADY = 3.0, 2.2
+#: A channel with this share of another's energy, -20 dB, may be dead.
+FAINT = 1e-2
 #: A glance at a block takes in this many of its samples.
 _GLANCE = 256
 
@@ -42,7 +43,7 @@ class Loudness:
     @property
     def even(self) -> bool:
         """Whether all channels rise and fall, at much the same level, as they do in most blocks."""
-        return bool(self.lively.all() and self.louder.min() > _FAINT * self.loud.max())
+        return bool(self.lively.all() and self.louder.min() > FAINT * self.loud.max())
 
     def copies(self) -> list[tuple[int, int]]:
         """The pairs that carry one signal, at whatever gain: closer than two microphones come."""

@@ -24,30 +24,33 @@ from .fit import Fit
 from .hearing import LAG_RATE
 from .search import Arrivals, Region
 
+# All are set by hand, so that planted faults are found and sound arrays raise no alarm.
 #: A group of channels is found up to this many seconds late.
 _MOST_LATE = 0.03
+#: For speed, places are sought on a lattice of at most so many points.
 _MOST_POINTS = 1500
 #: Talkers are looked for this many metres above and below the grid.
 _HEIGHTS = 1.0
 #: Within this many metres of a compact array, a place gives the delays of a wider array.
 _BESIDE = 0.25
-_STARTS = 4
-#: Before the wiring is blamed, places are sought from up to this many starts, and then this many.
-_WIDER_STARTS = (8, 64)
+#: Places are sought from so many starts, and before the wiring is blamed from more, and more again.
+_STARTS, _WIDER_STARTS = 4, (8, 64)
+#: For speed, only so many swaps are scored: those that best fit the times of arrival.
 _SWAPS_TRIED = 10
 #: A place explains a sound if it has this share of the best score. That confirms the wiring if the
-#: score is `_CLEAR` times chance.
+#: score is `_PEAK_TO_CHANCE` times chance.
 _EXPLAINS = 0.9
-_CLEAR = 6.5
+_PEAK_TO_CHANCE = 6.5
 #: A score that leads by less than this many times chance shows nothing.
-_LEAD = 1.5
+_MARGIN = 1.5
+#: A cause with this share of the best one's score is named too.
 _ALIKE = 0.96
 
 
 #: The most of a cause's score that the best place may have, and by how many times chance it must
 #: fall short: to be doubted, and to be a fault. The freer a cause, the better echoes mimic it.
 _BARS = {
-    FaultKind.SWAPPED: ((0.8, _LEAD), (0.72, 2.6)),
+    FaultKind.SWAPPED: ((0.8, _MARGIN), (0.72, 2.6)),
     FaultKind.LATE: ((0.75, 2.6), (0.7, 4.0)),
     FaultKind.SPACING: ((0.89, 2.0), (0.85, 3.0)),
     FaultKind.NO_PLACE: ((0.68, 3.3), (0.68, 4.0)),
@@ -98,7 +101,7 @@ def judge(room: Room, correlations: Floats) -> Judgement:
 
     def plausible() -> bool:
         return bool(
-            placed >= _EXPLAINS * heard.score or heard.score - placed < _LEAD * heard.chance
+            placed >= _EXPLAINS * heard.score or heard.score - placed < _MARGIN * heard.chance
         )
 
     if not plausible():
@@ -112,7 +115,7 @@ def judge(room: Room, correlations: Floats) -> Judgement:
             if len(starts) and not plausible():
                 placed = max(placed, region.climb(table, starts)[0])
     if plausible():
-        clear = heard.score > _CLEAR * heard.chance and placed >= _EXPLAINS * heard.score
+        clear = heard.score > _PEAK_TO_CHANCE * heard.chance and placed >= _EXPLAINS * heard.score
         return Judgement(Verdict.SOUND, confirmed=clear)
     fitted = [
         *_swapped(region, table, heard, fit),

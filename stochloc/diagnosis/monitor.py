@@ -17,6 +17,7 @@ from .levels import Loudness, balance, clipped_share
 from .pairs import judge_copy
 from .wiring import WiringWatch
 
+# All are set by hand: the first two by the errors that clipping causes, and the rest for speed.
 #: The share of samples that must be clipped for it to be named, and for it to mislead.
 _CLIPS = 0.02
 _CLIPS_BADLY = 0.25

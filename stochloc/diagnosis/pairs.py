@@ -17,15 +17,14 @@ from .faults import Verdict
 from .fit import Delays, Fit
 from .hearing import Hearing, purity
 
+# All are set by hand, so that planted faults are found and sound arrays raise no alarm.
 #: Microphones within this many metres hear the low frequencies nearly in step.
 NEIGHBOURS = 0.25
-_IN_STEP = 0.55
-_UNRELATED = 0.35
-
-_SUSPECT = 0.15
+#: Correlations of the low frequencies: of neighbours, of strangers, and a suspect lead.
+_IN_STEP, _UNRELATED, _SUSPECT = 0.55, 0.35, 0.15
 #: How much deeper than high the correlations of inverted microphones are, over so many pairs.
-_LEAN = 0.15
-_ENOUGH_PAIRS = 8
+_SKEW, _ENOUGH_PAIRS = 0.15, 8
+#: For speed, a talker between two copies is sought on at most so many points.
 _MOST_POINTS = 30_000
 
 
@@ -92,8 +91,8 @@ def inverted(room: Room, agreement: Floats, correlations: Floats, lasting: bool)
     """
     near = gaps(room) <= NEIGHBOURS
     peaks, troughs = correlations.max(axis=-1), -correlations.min(axis=-1)
-    lean = (peaks - troughs) / (peaks + troughs + 1e-9)
-    accord = np.where(near, 4 * agreement, lean)
+    skew = (peaks - troughs) / (peaks + troughs + 1e-9)
+    accord = np.where(near, 4 * agreement, skew)
     signs = np.where(np.linalg.eigh(accord)[1][:, -1] < 0, -1, 1)
     for _ in signs:
         support = signs * (accord @ signs)
@@ -103,5 +102,5 @@ def inverted(room: Room, agreement: Floats, correlations: Floats, lasting: bool)
     if not across.any():
         return camp
     opposed = agreement[across & near].min(initial=0) < -_IN_STEP
-    bar = _LEAN if lasting else _LEAN * max(math.sqrt(_ENOUGH_PAIRS / across.sum()), 1)
-    return camp if opposed or lean[across].mean() < -bar else None
+    bar = _SKEW if lasting else _SKEW * max(math.sqrt(_ENOUGH_PAIRS / across.sum()), 1)
+    return camp if opposed or skew[across].mean() < -bar else None

@@ -69,7 +69,9 @@ def _clicks(sound: Floats) -> float:
     energies = np.vecdot(cells, cells)
     sudden = energies[4:] - 4 * sliding_window_view(energies[:-1], 4).max(axis=1)
     first, rest = np.split(energies, [len(energies) // 10])
-    return float((np.maximum(sudden, 0).sum() + max(first.sum() - rest.sum(), 0)) / (energies.sum() + TINY))
+    return float(
+        (np.maximum(sudden, 0).sum() + max(first.sum() - rest.sum(), 0)) / (energies.sum() + TINY)
+    )
 
 
 def _glides(powers: Floats) -> Floats:

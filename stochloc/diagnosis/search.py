@@ -21,8 +21,8 @@ from .hearing import LAG_RATE
 #: Changes times of arrival (..., microphones) by an amount (..., 1) of some fault.
 Warp: TypeAlias = Callable[[Floats, Floats], Floats]
 
-_ROUNDS = 5
-_SHRINK = 0.55
+#: The rounds of the random search, and how its steps shrink. Set by hand, to end near 1 cm.
+_ROUNDS, _SHRINK = 5, 0.55
 #: Steps in x, y, z and the amount of a fault. The first stays put.
 _STEPS = np.vstack([np.zeros(4), np.random.default_rng(0).uniform(-1, 1, (39, 4))])
 

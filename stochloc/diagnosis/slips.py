@@ -18,15 +18,16 @@ from .faults import Fault, FaultKind, channels_of
 from .hearing import LAG_RATE
 from .pairs import gaps
 
+# All are set by hand, so that planted slips are found and a taped array raises no alarm.
 _SLIPS = (-2, -1, 1, 2)
 #: Standard deviations, in metres, of a microphone's place and of a pair's measured path.
 _MICROPHONE, _PATH = 0.004, 0.003
 #: In chi-square: how much better than no slip a slip must fit, and how near a rival is named too.
-_LEAD, _RIVAL = 7.0, 3.0
+_MARGIN, _RIVAL = 7.0, 3.0
 #: The most chi-square that a slip may leave, for each pair.
-_LEFT = 4.0
+_MOST_RESIDUAL = 4.0
 #: A pair has a delay only if its peak is this many times the usual size of its correlation.
-_CLEAR = 5.0
+_PEAK_TO_CHANCE = 5.0
 
 
 @dataclass(frozen=True)
@@ -46,17 +47,17 @@ class Slip:
 
 
 def slipped(
-    room: Room, correlations: Floats, spot: Floats, doubt: Floats, rate: float
+    room: Room, correlations: Floats, spot: Floats, sigma: Floats, rate: float
 ) -> Slip | None:
     """The slip, by samples at `rate`, that explains the delays, if they need one.
 
-    `correlations` is from `Hearing`, made positive. `doubt` is the standard deviation of the
+    `correlations` is from `Hearing`, made positive. `sigma` is the standard deviation of the
     mouth's place about `spot`, on each axis.
     """
     first, second = np.nonzero(np.triu(gaps(room) <= CLOSE))
     curves = correlations[first, second]
     if not len(curves) or np.any(
-        curves.max(axis=1) <= _CLEAR * np.sqrt(np.mean(curves**2, axis=1))
+        curves.max(axis=1) <= _PEAK_TO_CHANCE * np.sqrt(np.mean(curves**2, axis=1))
     ):
         return None
     count, sample = len(room.microphones), room.sound_speed / rate
@@ -64,7 +65,7 @@ def slipped(
     distances = np.maximum(room.distances(spot), 1e-3)
     paths = _peaks(curves) * room.sound_speed / LAG_RATE
     misses = paths - pairs @ distances
-    slopes = pairs @ ((spot - room.microphones) / distances[:, None]) * doubt
+    slopes = pairs @ ((spot - room.microphones) / distances[:, None]) * sigma
     covariance = (
         slopes @ slopes.T + _MICROPHONE**2 * pairs @ pairs.T + _PATH**2 * np.eye(len(pairs))
     )
@@ -76,7 +77,7 @@ def slipped(
 
     fits = {(mic, slip): misfit(mic, slip) for mic in range(count) for slip in _SLIPS}
     best = min(fits.values())
-    if best > min(misfit(0, 0) - _LEAD, _LEFT * len(pairs)):
+    if best > min(misfit(0, 0) - _MARGIN, _MOST_RESIDUAL * len(pairs)):
         return None
     microphone, samples = min(fits, key=fits.__getitem__)
     size = abs(samples)

@@ -7,14 +7,16 @@ import numpy as np
 from stochloc.golden.arrays import Floats
 from stochloc.golden.jit import vectorised
 
+# All are set by hand, to part speech from tones, tunes and hums.
 #: A tone or a tune has this share of its power in a fiftieth of the spectrum.
 _TONAL = 0.76
-# One slope in so many is enough. That folds the spectrum, and a tone stays a tone.
+#: One slope in so many is enough. That folds the spectrum, and a tone stays a tone.
 _FOLDS = 4
-# A block's spans are long enough to hold a few pulses of a buzz.
+#: A block's spans are long enough to hold a few pulses of a buzz.
 _SPANS, _FRAMES = 10, 5
-#: 3.75 dB.
+#: The spans of a steady sound peak within this ratio, 3.75 dB.
 _STEADY = 1.54
+#: A frame is silent under this share of the loudest.
 _SILENT = 1e-3
 
 

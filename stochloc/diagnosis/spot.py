@@ -28,13 +28,13 @@ from .slips import slipped
 
 MAX_CHANNELS = 32
 
-_RATE = 8000
-_ENOUGH_BLOCKS = 48
+# All are set by hand, so that planted faults are found and sound arrays are confirmed.
+#: The band that every design hears, and half a minute of speech.
+_RATE, _ENOUGH_BLOCKS = 8000, 48
 #: How far from the stated spot the mouth may be, in metres; further if no height is stated.
-_LEEWAY = 0.25
-_HEIGHTS = 0.45
-_STEP = 0.1
-_STARTS = 6
+_LEEWAY, _HEIGHTS = 0.25, 0.45
+#: It is sought on a lattice with this step, and then from so many of its best points.
+_STEP, _STARTS = 0.1, 6
 #: The share of the score that the times of arrival have with no geometry which the wiring as given
 #: must reach, and which any other explanation must.
 _ACCEPTED = 0.7
@@ -205,11 +205,11 @@ def _unsure(fit: Fit, wiring: Ints, margin: float) -> list[tuple[int, int]]:
     return pairs
 
 
-def _wired(room: Room, columns: Ints) -> Room:
-    return dataclasses.replace(room, channels=tuple((columns + 1).tolist()))
+def _wired(room: Room, channels: Ints) -> Room:
+    return dataclasses.replace(room, channels=tuple((channels + 1).tolist()))
 
 
-def _inspect(room: Room, columns: Ints, blocks: list[Floats]) -> Repair:
-    """What the blind checks make of these columns by the last block."""
-    monitor = Monitor(_wired(room, columns), _RATE)
-    return [monitor.inspect(block[:, columns]) for block in blocks][-1]
+def _inspect(room: Room, channels: Ints, blocks: list[Floats]) -> Repair:
+    """What the blind checks make of these channels, from 0, by the last block."""
+    monitor = Monitor(_wired(room, channels), _RATE)
+    return [monitor.inspect(block[:, channels]) for block in blocks][-1]

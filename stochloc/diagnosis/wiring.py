@@ -15,6 +15,7 @@ from .faults import Fault, FaultKind, Verdict, channels_of, named
 from .hearing import Hearing
 from .misfit import Judgement, Misfit
 
+# All are set by hand, for speed.
 #: Spectra are summed over a round of voiced blocks, and judged after this many. A round ends early
 #: if it confirms the wiring. Cables seldom change, so each rest between rounds is a longer one.
 #: Rests count only the blocks that the monitor looks at in full.

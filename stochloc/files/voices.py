@@ -70,7 +70,7 @@ def stale_voices(folder: Path, written: Sequence[str]) -> list[Path]:
 
 
 def write_voices(paths: Sequence[Path], chunks: Iterable[Floats], rate: int, samples: int) -> None:
-    """Write a file for each column of `chunks`, in floats, so that a quiet voice loses nothing."""
+    """Write a file for each channel of `chunks`, in floats, so that a quiet voice loses nothing."""
     kind = "WAV" if samples <= _MOST_WAV_SAMPLES else "RF64"
     with ExitStack() as stack:
         files = [
