@@ -38,7 +38,7 @@ _MOST_MICROPHONES = 8
 _KEPT, _MOST_TAKEN = 0.25, 0.46
 #: The tail also covers the flaws of separation. So less is kept as the share of solos grows, and
 #: none of a lone talker's.
-_SOLO_SHARES, _KEPT_IN_TURNS = (0.3, 0.6, 1.0), (0.19, 0.0)
+_SOLO_SHARES, _KEPT_IN_TURNS = (0.3, 0.6, 1.0), (0.185, 0.0)
 #: A file falls silent only in pauses this long, and stays open a little before and after speech.
 _SILENT_SECONDS, _GATE_MARGINS = 1.2, (0.15, 0.25)
 

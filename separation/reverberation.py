@@ -26,7 +26,7 @@ _TAP_SHARES = (0.3, 0.6, 1)
 #: Above this there is too little speech to repay iterating, or to judge the result by.
 _SPEECH_BAND_HZ = 4000
 #: WPE's variance floor, as a share of a bin's mean: in a short and a long piece, and in solos.
-_FLOORS, _SOLO_FLOOR = (1e-3, 1e-2), 5e-2
+_FLOORS, _SOLO_FLOOR = (1e-3, 1e-2), 4e-2
 _SHORT_AND_LONG_FRAMES = (1000, 3000)
 #: Neighbouring frames say much the same. Past a short piece, a cast of this many learns from half.
 _THINNED_FROM = 250

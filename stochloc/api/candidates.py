@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from stochloc.eda.progress import log
 from stochloc.files.audio import Recording
 from stochloc.files.positions import sightings_in
+from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_range
 from stochloc.golden.results import MAX_PEOPLE
 from stochloc.golden.room import Room
@@ -116,21 +117,31 @@ def _follows(first: Participant, second: Participant, room: Room) -> bool:
     return _PAUSES[0] < pause < _PAUSES[1] and stride < _STRIDE
 
 
-def unclaimed(
-    given: Sequence[Place], found: Sequence[Place], room: Room, *, measured: bool
-) -> list[Place]:
-    """Those of `found` that are none of the `given`, and none of each other.
+def claims(given: Sequence[Place], found: Sequence[Place], room: Room) -> list[Place | None]:
+    """For each place that the user gave, the source that it stands for, even from some way off."""
+    gaps = _gaps([*given, *found], room)[: len(given), len(given) :]
+    return [found[own.argmin()] if own.min(initial=1) < _CLAIMED else None for own in gaps]
 
-    A place that the user `measured` claims the nearest source, even from some way off.
-    """
-    if not found:
-        return []
-    points = np.array([place.point(room) for place in (*given, *found)])
-    gaps, count = path_gaps(room, points) / room.distances(room.microphones).max(), len(given)
-    nearest = count + gaps[:count, count:].argmin(axis=1)
-    claimed = {n for own, n in enumerate(nearest.tolist()) if measured and gaps[own, n] < _CLAIMED}
-    kept = list(range(count))
-    for n in range(count, len(points)):
-        if n not in claimed and np.all(gaps[n, kept] > _SAME):
+
+def followed(given: Sequence[Place], claimed: Sequence[Place | None]) -> list[Place]:
+    """The `given` places. One that alone has `claimed` a walker goes with it."""
+    return [
+        replace(place, path=source.path)
+        if source and place.path is None and claimed.count(source) == 1
+        else place
+        for place, source in zip(given, claimed, strict=True)
+    ]
+
+
+def distinct(given: Sequence[Place], found: Sequence[Place], room: Room) -> list[Place]:
+    """Those of `found` that are none of the `given`, and none of each other."""
+    gaps, kept = _gaps(places := [*given, *found], room), list(range(len(given)))
+    for n in range(len(given), len(places)):
+        if np.all(gaps[n, kept] > _SAME):
             kept.append(n)
-    return [found[n - count] for n in kept[count:MAX_PEOPLE]]
+    return [places[n] for n in kept[len(given) : MAX_PEOPLE]]
+
+
+def _gaps(places: Sequence[Place], room: Room) -> Floats:
+    points = np.array([place.point(room) for place in places])
+    return np.asarray(path_gaps(room, points) / room.distances(room.microphones).max())

@@ -21,7 +21,7 @@ from stochloc.tracking.roster import Participant
 from stochloc.tracking.settling import Place
 from stochloc.tracking.turns import Turn, joined, talker_name
 
-from .candidates import located, unclaimed
+from .candidates import claims, distinct, followed, located
 from .pieces import Separator
 
 # All are set by hand.
@@ -153,12 +153,14 @@ def _aims(
             raise InputError(
                 f"no talker was found in {read().name}; say how many there are, or where"
             )
-        return sure, unclaimed(sure, doubted if others else [], room, measured=False)
+        return sure, distinct(sure, doubted if others else [], room)
     if others:
         # A recording that is too short or too faulty to locate in can still be separated.
         with suppress(InputError):
             sure, doubted = located(read, room, None)
-            return list(places), unclaimed(places, sure + doubted, room, measured=True)
+            claimed = claims(places, sure + doubted, room)
+            rest = [each for each in sure + doubted if each not in claimed]
+            return followed(places, claimed), distinct(places, rest, room)
     return list(places), []
 
 
