@@ -39,6 +39,9 @@ from .scenes import (
 
 Row = Sequence[object]
 
+#: No setting was tuned on seeds from here to `TUNING_SEED`.
+FIRST_SEED = 3000
+
 TABLE_I = {"Mandel": (5.53, 3.73, 1.81, 0.52), "Khan": (7.36, 4.98, 2.82, 1.22)}
 BASELINES: dict[str, dict[str, str]] = {
     "`messl`": {"method": "messl"},
@@ -136,7 +139,7 @@ class Bench:
             (f"{angle}°", *(pair(by_cell[:, n, row]) for n in range(len(RT60S))))
             for row, angle in enumerate(ANGLES)
         ]
-        print_table("The default in the eight cells", ["Interferer", *RT60_HEADS], rows)
+        print_table("Two microphones, in each cell", ["Interferer", *RT60_HEADS], rows)
 
         khans = {name: scores(self.short, method="khan", form=form) for form, name in FORMS.items()}
         best = np.max([each.mean(axis=0) for each in khans.values()], axis=0)
@@ -210,7 +213,7 @@ def main() -> None:
     parser = bench_parser(__doc__)
     parser.add_argument("--repeats", type=int, default=4, help="mixtures in each cell")
     parser.add_argument("--tuning", action="store_true", help="use the tuning speakers and seeds")
-    parser.add_argument("--seed", type=int, default=0, help="the first one, past any for tuning")
+    parser.add_argument("--seed", type=int, default=FIRST_SEED, help="the first one")
     every = short + long + Intruders.PARTS
     usual = [part for part in every if part != "words"]
     parser.add_argument("--only", nargs="+", choices=every, default=usual)

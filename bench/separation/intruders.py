@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyroomacoustics as pra
+from scipy import signal
 
 from bench.common import print_table
 from stochloc.api.locate import locate, who_spoke
 from stochloc.api.separate import Separation, separate
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError
-from stochloc.golden.room import Room
+from stochloc.golden.room import PAPER_ROOM, Room
 from stochloc.separation.geometry import subarray
 from stochloc.tracking.turns import Turn
 
@@ -21,6 +23,7 @@ from .meetings import (
     SPEAKER,
     TABLE,
     Meeting,
+    apart,
     heard,
     meeting,
     readers,
@@ -50,6 +53,25 @@ def keystrokes(seconds: float, rng: np.random.Generator) -> Floats:
     return np.asarray(sound[: round(seconds * RATE)] / sound.std())
 
 
+def laughter(seconds: float, rng: np.random.Generator) -> Floats:
+    """Bouts of four to eight calls, five a second: a breath, and a vowel of falling pitch."""
+    parts: list[Floats] = []
+    pitch = rng.uniform(150, 420)
+    while sum(map(len, parts)) < seconds * RATE:
+        for call in range(rng.integers(4, 9)):
+            through = np.linspace(0, 1, round(rng.uniform(0.07, 0.12) * RATE))
+            hertz = pitch * (1 - 0.03 * call) * (1.1 - 0.25 * through)
+            pulses = signal.sawtooth(2 * np.pi * np.cumsum(hertz) / RATE) * np.sin(np.pi * through)
+            voiced = np.pad(0.92**call * pulses, (RATE // 20, 0))
+            parts += [voiced + 0.03 * rng.normal(size=len(voiced)), np.zeros(RATE // 18)]
+        parts.append(np.zeros(round(rng.uniform(0.3, 0.6) * RATE)))
+    sound = np.concatenate(parts)[: round(seconds * RATE)]
+    sound = np.sum(
+        [signal.lfilter(*signal.iirpeak(f, 6, RATE), sound) for f in (800, 1300, 2700)], 0
+    )
+    return np.asarray(sound / sound.std())
+
+
 def _some(stage: Stage, count: int) -> Stage:
     return Stage(stage.room, stage.positions[:count], stage.responses[:count])
 
@@ -57,7 +79,7 @@ def _some(stage: Stage, count: int) -> Stage:
 def typing(clips: Clips, seed: int, room: Room = TABLE, seconds: float = 26) -> Meeting:
     """Two take turns, and a keyboard at the third seat is 15 dB under them."""
     rng = np.random.default_rng(seed)
-    stage = seats(room, 3, rng)
+    stage = apart(room, 3, rng) if room == PAPER_ROOM else seats(room, 3, rng)
     scene = meeting(_some(stage, 2), clips, seed, seconds)
     keys = heard(keystrokes(seconds, rng), stage.responses[2])
     return replace(scene, audio=scene.audio + keys * scene.audio.std() * 10 ** (-15 / 20))
@@ -69,6 +91,15 @@ def only_typing(_: Clips, seed: int) -> Meeting:
     return recorded(
         _some(stage, 0), np.zeros((0, len(keys))), [heard(keys, stage.responses[0])], [], rng
     )
+
+
+def laughing(clips: Clips, seed: int) -> Meeting:
+    """One speaks, and then another only laughs."""
+    rng = np.random.default_rng(seed)
+    stage, turns = seats(SPEAKER, 2, rng), [[Turn(0, 5)], [Turn(5, 9)]]
+    dry = np.vstack([readers(clips, 1, 9, rng), laughter(9, rng)]) * within(turns, 9 * RATE)
+    images = [heard(*each) for each in zip(dry, stage.responses, strict=True)]
+    return recorded(stage, dry, images, turns, rng)
 
 
 def own_speaker(clips: Clips, seed: int) -> Meeting:
@@ -170,11 +201,12 @@ class Intruders:
         self.clips, self.seeds = clips, range(seed, seed + 3 * repeats)
 
     def intruders(self) -> None:
-        print_table("Sounds that are not people", ["Scene", "Right files", "Figure"], self._rows())
+        print_table("Sounds that are not people", ["Scene", "Right", "Figure"], self._rows())
 
     def _rows(self) -> Iterator[Sequence[object]]:
         def der(scene: Meeting, result: Separation | None, _: int) -> Sequence[float]:
-            people = who_spoke(locate(scene.audio, RATE, room=TABLE), room=TABLE)
+            room = scene.stage.room
+            people = who_spoke(locate(scene.audio, RATE, room=room), room=room)
             turns = result.turns if result else (), [each.turns for each in people]
             return [diarization_error(scene, each) for each in turns]
 
@@ -184,21 +216,25 @@ class Intruders:
             without = replace(scene, audio=scene.audio[:, others], stage=stage)
             return [_sdr(scene, result), _sdr(without, _separated(without))]
 
-        yield self._row(
-            "Two people and a keyboard", typing, "DER {:.1f}%; `locate --rttm` {:.1f}%", der
-        )
+        errors = "DER {:.1f}%; `locate --rttm` {:.1f}%"
+        yield self._row("Two people and a keyboard, on the 20 cm ring", typing, errors, der)
+        yield self._row("The same between two pairs", partial(typing, room=PAPER_ROOM), errors, der)
         yield self._row("A keyboard alone", only_typing)
+        yield self._row("One who speaks and one who only laughs", laughing)
         yield self._row(
-            "Its own loudspeaker", own_speaker, "SDR {:.1f} dB", lambda s, r, _: [_sdr(s, r)]
+            "The device's own loudspeaker",
+            own_speaker,
+            "SDR {:.1f} dB against the dry source",
+            lambda s, r, _: [_sdr(s, r)],
         )
         yield self._row(
             "A television, with `--at`",
             television,
-            "{:.0f} dB under the person",
+            "It is {:.0f} dB under the person in their turn",
             lambda s, r, _: [below_the_person(s, r.voices[0]) if r else 0],
         )
         yield self._row(
-            "A hissing channel", hissing, "SDR {:.1f} dB; {:.1f} without that channel", loss
+            "A hissing channel", hissing, "SDR {:.1f} dB; {:.1f} with that channel left out", loss
         )
         yield self._row("One person by a bare wall", by_the_wall)
 
@@ -213,7 +249,7 @@ class Intruders:
         for seed in self.seeds:
             scene = make(self.clips, seed)
             result = _separated(scene, scene.stage.positions if make is television else None)
-            apart = bool(result and result.others is not None)
-            right += _is_right(scene, result) and apart == (make is television)
+            others = bool(result and result.others is not None)
+            right += _is_right(scene, result) and others == (make is television)
             figures.append(measure(scene, result, seed))
         return name, f"{right} of {len(self.seeds)}", form.format(*np.mean(figures, axis=0))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyroomacoustics as pra
 from scipy import signal
+from scipy.spatial.distance import pdist
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.room import PAPER_ROOM, Room
@@ -121,6 +122,13 @@ def within(turns: Sequence[Sequence[Turn]], samples: int, margin: float = 0) -> 
 def _anywhere(room: Room, count: int, rng: np.random.Generator) -> Floats:
     floor = rng.uniform(0.5, np.subtract(room.size[:2], 0.5), (count, 2))
     return np.column_stack([floor, np.full(count, room.height)])
+
+
+def apart(room: Room, count: int, rng: np.random.Generator) -> Stage:
+    """Sources anywhere in the room but within 1.2 m of each other, with an RT60 of 0.4 s."""
+    while pdist(positions := _anywhere(room, count, rng)).min() < 1.2:
+        pass
+    return Stage(room, positions, [responses_at(room, at, 0.4) for at in positions])
 
 
 def _standing(room: Room, rng: np.random.Generator) -> Stage:

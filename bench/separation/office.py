@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -40,7 +40,7 @@ from .meetings import (
     within,
 )
 from .peers import pair, score
-from .scenes import RATE, Mixture, dechorate_stage, mix, surrey_stages
+from .scenes import FORGIVEN_TAPS, RATE, Mixture, alone, dechorate_stage, mix, surrey_stages
 
 Row = Sequence[object]
 
@@ -109,18 +109,20 @@ class Office:
             meeting(seats(TABLE, 4, np.random.default_rng(s)), self.clips, s) for s in self.seeds
         ]
 
-    def meetings(self) -> None:
+    @cached_property
+    def peer(self) -> tuple[list[Floats], float]:
+        """Its voices for each of the `tables`, and the processor seconds that each took."""
         start = time.process_time()
-        theirs = [guided_source_separation(scene) for scene in self.tables]
-        seconds = (time.process_time() - start) / len(theirs)
-        rows: list[Row] = [
-            (
-                f"The peer, told the true turns ({seconds:.0f} s each)",
-                pair(np.array(list(map(score, self.tables, theirs)))),
-                *[""] * 3,
-            )
-        ]
-        rows.append(self._meeting_row("`guided`, its own positions", self.tables, located=True))
+        voices = [guided_source_separation(scene) for scene in self.tables]
+        return voices, (time.process_time() - start) / len(voices)
+
+    def meetings(self) -> None:
+        theirs, seconds = self.peer
+        peer = pair(np.array(list(map(score, self.tables, theirs))))
+        rows: list[Row] = [(f"The peer, which takes {seconds:.0f} s a meeting", peer, "", "", "")]
+        rows.append(
+            self._meeting_row("`guided`, locating the talkers itself", self.tables, located=True)
+        )
         blocks = np.mean([diarization_error(scene, _located_turns(scene)) for scene in self.tables])
         rows.append(("`locate --rttm`", "", f"{blocks:.1f}", "", ""))
         floor = np.mean([diarization_error(scene, _audible_turns(scene)) for scene in self.tables])
@@ -136,24 +138,24 @@ class Office:
                     meeting(each, self.clips, s, 30) for s, each in enumerate(stages, self.seeds[0])
                 ]
                 rows.append(self._meeting_row(f"`guided` in {name}", scenes, located=False))
-        print_table("Meetings", ["What", "SDR", "DER (%)", "Idle (dB)", "Cut (%)"], rows)
+        print_table("Meetings", ["Method", "SDR", "DER (%)", "Idle file (dB)", "Cut (%)"], rows)
 
     def words(self) -> None:
         from .words import Recogniser
 
         recogniser = Recogniser(self.tables)
-        methods: dict[str, Callable[[Meeting], Floats]] = {
-            "Microphone 1": lambda scene: scene.audio.T[[0] * len(scene.dry)],
-            "The peer, told the true turns": guided_source_separation,
-            "`guided`, its own positions": lambda s: _matched(
-                s, separate(s.audio, RATE, room=TABLE)
+        ours = (_matched(each, separate(each.audio, RATE, room=TABLE)) for each in self.tables)
+        voices = {
+            "Microphone 1": (each.audio.T[[0] * len(each.dry)] for each in self.tables),
+            "The peer": self.peer[0],
+            "`guided`, locating the talkers itself": ours,
+            "Ideal: each talker alone, with 32 ms of echo": (
+                alone(each, FORGIVEN_TAPS) for each in self.tables
             ),
+            "Ideal: each talker alone, with no echo": (alone(each, 40) for each in self.tables),
         }
-        rows = (
-            (name, f"{recogniser.errors([*map(method, self.tables)]):.1f}")
-            for name, method in methods.items()
-        )
-        print_table(f"Word errors in {recogniser.words} words", ["What", "Errors (%)"], rows)
+        rows = ((name, f"{recogniser.errors(list(own)):.1f}%") for name, own in voices.items())
+        print_table("Word errors", ["Sound", f"Errors in {recogniser.words} words"], rows)
 
     def _meeting_row(
         self, name: str, scenes: Sequence[Meeting], *, located: bool
@@ -211,7 +213,7 @@ class Office:
                 answers = [scores(walk(room, self.clips, seed)) for seed in self.seeds]
                 yield name, *map(pair, np.swapaxes(answers, 0, 1))
 
-        heads = ["Microphones", "At the median", "On the true path", "On its own path"]
+        heads = ["Microphones", "Given the median", "Given the true path", "Given no position"]
         print_table("A walker and a still talker", heads, rows())
 
     def command(self) -> None:
@@ -222,10 +224,12 @@ class Office:
                 stages = (seats(ring(count, 0.1), k, np.random.default_rng(seed)) for k in (4, 2))
                 what = f"{count} microphones at {rate // 1000} kHz"
                 yield _timed(
-                    f"{what}, a meeting of 4", meeting(next(stages), self.clips, seed), rate
+                    f"{what}, a meeting of four", meeting(next(stages), self.clips, seed), rate
                 )
                 yield _timed(
-                    f"{what}, 2 at once", mix(next(stages), self.clips, 60, seed, SNR_DB), rate
+                    f"{what}, two who never pause",
+                    mix(next(stages), self.clips, 60, seed, SNR_DB),
+                    rate,
                 )
 
         print_table("The whole command, on 60 s", _TIMED, rows())
@@ -234,7 +238,7 @@ class Office:
         print_table(
             "The whole command, on an hour",
             _TIMED,
-            [_timed("8 microphones, a meeting of 4", self.tables[0], RATE, 60)],
+            [_timed("8 microphones, a meeting of four", self.tables[0], RATE, 60)],
         )
 
 

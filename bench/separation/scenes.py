@@ -73,6 +73,14 @@ def mix(
     return Mixture(stage, audio * (0.5 / np.abs(audio).max()), dry, images[..., 0])
 
 
+def alone(mixture: Mixture, taps: int) -> Floats:
+    """Each talker at microphone 1, with no noise and only so many `taps` after the direct sound."""
+    firsts = [responses[:, 0] for responses in mixture.stage.responses]
+    early = (first[: np.argmax(np.abs(first) > np.abs(first).max() / 2) + taps] for first in firsts)
+    pairs = zip(mixture.dry, early, strict=True)
+    return np.stack([fftconvolve(dry, response)[: len(dry)] for dry, response in pairs])
+
+
 def khan_stage(
     rt60: float,
     angles: Sequence[float],

@@ -117,20 +117,22 @@ def _follows(first: Participant, second: Participant, room: Room) -> bool:
     return _PAUSES[0] < pause < _PAUSES[1] and stride < _STRIDE
 
 
-def claims(given: Sequence[Place], found: Sequence[Place], room: Room) -> list[Place | None]:
-    """For each place that the user gave, the source that it stands for, even from some way off."""
-    gaps = _gaps([*given, *found], room)[: len(given), len(given) :]
-    return [found[own.argmin()] if own.min(initial=1) < _CLAIMED else None for own in gaps]
+def claim(
+    given: Sequence[Place], found: Sequence[Place], room: Room
+) -> tuple[list[Place], list[Place]]:
+    """The places that the user has `given`, and those `found` that they do not stand for.
 
-
-def followed(given: Sequence[Place], claimed: Sequence[Place | None]) -> list[Place]:
-    """The `given` places. One that alone has `claimed` a walker goes with it."""
-    return [
-        replace(place, path=source.path)
-        if source and place.path is None and claimed.count(source) == 1
-        else place
-        for place, source in zip(given, claimed, strict=True)
-    ]
+    Each stands for the nearest source, even from some way off. One that is alone at the middle of
+    a walk goes with the walker.
+    """
+    gaps, aims, claimed = _gaps([*given, *found], room)[: len(given), len(given) :], [], set()
+    for place, own in zip(given, gaps, strict=True):
+        if own.min(initial=1) < _CLAIMED:
+            claimed.add(nearest := int(own.argmin()))
+            if place.path is None and own[nearest] < _SAME < np.sort([*gaps[:, nearest], 1])[1]:
+                place = replace(place, path=found[nearest].path)
+        aims.append(place)
+    return aims, distinct(given, [each for n, each in enumerate(found) if n not in claimed], room)
 
 
 def distinct(given: Sequence[Place], found: Sequence[Place], room: Room) -> list[Place]:

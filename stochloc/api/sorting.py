@@ -21,7 +21,7 @@ from stochloc.tracking.roster import Participant
 from stochloc.tracking.settling import Place
 from stochloc.tracking.turns import Turn, joined, talker_name
 
-from .candidates import claims, distinct, followed, located
+from .candidates import claim, distinct, located
 from .pieces import Separator
 
 # All are set by hand.
@@ -158,9 +158,7 @@ def _aims(
         # A recording that is too short or too faulty to locate in can still be separated.
         with suppress(InputError):
             sure, doubted = located(read, room, None)
-            claimed = claims(places, sure + doubted, room)
-            rest = [each for each in sure + doubted if each not in claimed]
-            return followed(places, claimed), distinct(places, rest, room)
+            return claim(places, sure + doubted, room)
     return list(places), []
 
 

@@ -96,18 +96,19 @@ class ChannelWatch:
         treble, size = slopes(block, self._rate, _TREBLE_RATE), round(_CELL_SECONDS * _TREBLE_RATE)
         cells = treble[:, : treble.shape[1] // size * size].reshape(len(treble), -1, size)
         cells = np.vecdot(cells, cells)
+        ranked = np.sort(cells)
         if levels.voiced:
             self._speech = max(_FORGETTING * self._speech, median_low(cells.mean(axis=1)))
         if levels.even:
             self._dead[:], self.doubted = False, []
         else:
             # Clicks rise and fall like speech, so a microphone that crackles is no witness.
-            deaf = self._deaf(block, levels, ~_clicks_alone(cells) & (self._seen < 1))
+            deaf = self._deaf(block, levels, ~_clicks_alone(ranked) & (self._seen < 1))
             # A loose input shows only beside speech, so it stays dead until it has heard some.
             self._dead = deaf | self._dead & ~levels.lively
             self.doubted = np.flatnonzero(_unless_tonal(block, _deaf_together(levels))).tolist()
-        hissing = _unless_tonal(block, self._hissing(cells, levels))
-        crackling = _unless_tonal(block, self._crackling(cells))
+        hissing = _unless_tonal(block, self._hissing(_at(ranked, _QUIET), levels))
+        crackling = _unless_tonal(block, self._crackling(cells, ranked))
         # Noise hides behind loud speech, so one that keeps showing is taken to last.
         noisy = hissing | crackling
         self._seen = _FORGETTING * np.minimum(self._seen, _MOST_SEEN) + noisy
@@ -132,24 +133,26 @@ class ChannelWatch:
         below_background = alone & (_LIVELY * louder < median(levels.quiet.tolist()))
         return np.asarray(silent | _unless_tonal(block, faint | unmoved | below_background))
 
-    def _hissing(self, cells: Floats, levels: Loudness) -> Bools:
-        """The microphones whose treble never falls as low as the others' does."""
-        quiet, witnesses = np.quantile(cells, _QUIET, axis=1), self._witnesses.among(~self._dead)
-        explained = _gains(levels.loud) * np.where(witnesses, self._spread, 0) * quiet
-        harmful = quiet > _HARMLESS_HISS * (self._speech or np.inf)
-        return np.asarray(harmful & _most(quiet[:, None] > _NOISY * explained, witnesses))
+    def _hissing(self, quiet: Floats, levels: Loudness) -> Bools:
+        """The microphones whose treble, even when `quiet`, is far above the others'."""
+        harmful: Bools = quiet > _HARMLESS_HISS * (self._speech or np.inf)
+        if not harmful.any():
+            return harmful
+        explained = _gains(levels.loud) * self._spread * quiet
+        witnesses = self._witnesses.among(~self._dead)
+        return harmful & _most(quiet[:, None] > _NOISY * explained, witnesses)
 
-    def _crackling(self, cells: Floats) -> Bools:
+    def _crackling(self, cells: Floats, ranked: Floats) -> Bools:
         """The microphones with a click that none of their witnesses hears."""
         witnesses = self._witnesses.among(~self._dead)
-        scales = _gains(np.median(cells, axis=1)) * np.where(witnesses, self._spread, 0)
+        scales = _gains(_at(ranked, 0.5)) * np.where(witnesses, self._spread, 0)
         # The others may have heard a sound at the block's edge in another block.
         reach = min(1 + int(self._lag / _CELL_SECONDS), cells.shape[1] // 4)
-        loudest = np.argsort(cells[:, reach:-reach])[:, -_CLICKS:] + reach
+        loudest = np.argpartition(cells[:, reach:-reach], -_CLICKS)[:, -_CLICKS:] + reach
         around = cells[:, loudest[..., None] + np.arange(-reach, reach + 1)].max(axis=-1)
         explained = (around * scales.T[..., None]).max(axis=0)
         bar = np.maximum(_NOISY * explained, _HARMLESS_CLICK * (self._speech or np.inf))
-        bar = np.maximum(bar, _LIVELY_NEAR * np.quantile(cells, _MOST, axis=1, keepdims=True))
+        bar = np.maximum(bar, _LIVELY_NEAR * _at(ranked, _MOST)[:, None])
         clicks = np.take_along_axis(cells, loudest, axis=1) > bar
         return np.asarray(clicks.any(axis=1) & witnesses.any(axis=1))
 
@@ -159,9 +162,14 @@ def _most(accusations: Bools, witnesses: Bools) -> Bools:
     return np.asarray(2 * (accusations & witnesses).sum(axis=1) > witnesses.sum(axis=1))
 
 
-def _clicks_alone(cells: Floats) -> Bools:
+def _at(ranked: Floats, share: float) -> Floats:
+    """A quantile of each row of `ranked`, which are sorted."""
+    return ranked[:, round(share * (ranked.shape[1] - 1))]
+
+
+def _clicks_alone(ranked: Floats) -> Bools:
     """The microphones that are steady but for moments."""
-    quiet, most, peak = np.quantile(cells, (_QUIET, _MOST, 1), axis=1)
+    quiet, most, peak = (_at(ranked, share) for share in (_QUIET, _MOST, 1))
     return np.asarray((most < _EVEN * quiet) & (peak > _LIVELY * quiet))
 
 

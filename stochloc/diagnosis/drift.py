@@ -15,15 +15,13 @@ from stochloc.golden.arrays import Complexes, Floats
 from stochloc.golden.front.lines import is_compact
 from stochloc.golden.room import Room
 
-# All are set by hand, on second cards that drift and on talkers who lean.
 #: Blocks are compared with those so many before, and judged in epochs that double in length.
 _LAG, _FIRST_EPOCH, _LONGEST_EPOCH = 2, 3, 32
-#: The band that every design hears, and so many bins as turn alike.
 _TOP_HERTZ, _BINS_SUMMED = 3800, 32
 #: The rates that are tried, as shares. Two rates are one if they are this near.
 _RATES, _ALIKE = np.linspace(-250e-6, 250e-6, 501), 4e-6
 #: An epoch has heard a still source if its peak is so many times chance.
-_PEAK_TO_CHANCE = 5.0
+_CLEAR = 5.0
 
 
 class Drift:
@@ -76,7 +74,7 @@ class Drift:
         """`turns`, shape (microphones − 1, bands), is for each microphone and the one before."""
         bins = (np.arange(turns.shape[1]) + 0.5) * _BINS_SUMMED
         fits = (turns @ np.exp(2j * np.pi * _LAG * np.outer(bins, _RATES))).real
-        if fits.max(axis=1).min() < _PEAK_TO_CHANCE * np.sqrt(
+        if fits.max(axis=1).min() < _CLEAR * np.sqrt(
             turns.shape[1] * _BINS_SUMMED * self._length / 2
         ):
             return

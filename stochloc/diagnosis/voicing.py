@@ -6,6 +6,7 @@ detector. What is learnt is kept by place, so it holds whatever becomes of the t
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,6 +31,8 @@ _DECOYS, _DECOY_GAP = 3, 0.7
 _FIRST_BLOCKS, _STRIDE = 8, 4
 #: For speed, a block is shared among no more places than the latest so many.
 _MOST_RIVALS = 8
+#: For speed, a move of under this many metres is none.
+_CELL = 0.04
 _WINDOW_SECONDS = 0.032
 
 
@@ -42,6 +45,7 @@ class Voicing:
         self._points: Floats = np.zeros((0, 3))
         self._distances: Floats = np.zeros((0, len(room.microphones)))
         self._meters: list[SpeechMeter] = []
+        self._known: dict[tuple[int, ...], int | None] = {}
         self._latest: dict[int, None] = {}
         self._heard: Counter[int] = Counter()
         self._blocks = 0
@@ -88,15 +92,22 @@ class Voicing:
         return due and not self._meters[place].is_sure_voice
 
     def _nearest(self, point: Sequence[float]) -> int | None:
-        gaps = np.ptp(self._distances - self._room.distances(point), axis=1)
-        return int(gaps.argmin()) if gaps.min(initial=np.inf) < _SAME * self._width else None
+        cell = tuple(round(each / _CELL) for each in point)
+        if cell not in self._known:
+            gaps = np.ptp(self._distances - self._room.distances(point), axis=1)
+            near = gaps.min(initial=np.inf) < _SAME * self._width
+            self._known[cell] = int(gaps.argmin()) if near else None
+        return self._known[cell]
 
     def _place(self, talker: Talker) -> int:
+        """The place that `talker` is at. It moves along, so that a walker keeps what is known."""
         point = point_of(talker, self._room)
         if (place := self._nearest(point)) is None:
             place = len(self._meters)
             self._meters.append(SpeechMeter())
             self._points = np.vstack([self._points, point])
-        self._points[place] = point
+        elif math.dist(point, self._points[place]) < _CELL:
+            return place
+        self._points[place], self._known = point, {}
         self._distances = self._room.distances(self._points)
         return place

@@ -13,7 +13,7 @@ from bench.separation import intruders
 from bench.separation.meetings import SPEAKER, TABLE
 from bench.separation.office import diarization_error
 from stochloc.api import sorting
-from stochloc.api.candidates import _walked
+from stochloc.api.candidates import _walked, claim
 from stochloc.tracking.settling import Place, Sighting
 from tests.mixing import RATE, clips, decibels, office
 
@@ -69,6 +69,11 @@ def test_a_keyboard_alone_is_nobody_unless_it_is_aimed_at():
     assert stochloc.separate(audio, RATE, [place], room=SPEAKER).voices.any()
 
 
+def test_one_who_only_laughs_gets_a_file():
+    scene = intruders.laughing(clips(), 0)
+    assert len(stochloc.separate(scene.audio, RATE, room=SPEAKER).voices) == 2
+
+
 def test_one_person_is_given_without_the_television(caplog):
     scene = intruders.television(clips()[:2], 0, seconds=12)
     result = stochloc.separate(scene.audio, RATE, scene.stage.positions, room=SPEAKER)
@@ -114,6 +119,18 @@ def test_a_place_that_is_measured_badly_still_gives_its_talker():
     offsets = (true - room.centre)[:, :2] @ (1, 1j) * np.exp(1j * np.radians(15))
     off = np.column_stack([offsets.real, offsets.imag]) + room.centre[:2]
     assert stochloc.separate(scene.audio, RATE, off, room=room).others is None
+
+
+def test_a_given_place_goes_with_the_walker_that_it_alone_stands_for():
+    room, path = stochloc.PAPER_ROOM, np.array([[0, 2, 3, 1.4], [5, 4, 3, 1.4]])
+    found = [Place.at((3, 3), room, 1, path), Place.at((5, 1.5), room, 2)]
+
+    def paths(*spots):
+        given = [Place.at(spot, room, 1) for spot in spots]
+        return [each.path is path for each in claim(given, found, room)[0]]
+
+    assert paths((3.2, 3), (5, 1.5), (1, 4)) == [True, False, False]
+    assert paths((3.2, 3), (2.8, 3)) == [False, False]
 
 
 @pytest.mark.parametrize(("count", "ids"), [(2, {1, 2}), (3, {1, 2, 4}), (4, {1, 2, 3, 4})])

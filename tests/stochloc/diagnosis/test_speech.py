@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import soxr
 
-from bench.separation.intruders import keystrokes
+from bench.separation.intruders import keystrokes, laughter
 from stochloc.diagnosis import speech
 from stochloc.separation.spectra import Stft, blur, power
 from tests.mixing import RATE, clips
@@ -20,28 +20,35 @@ def whispered(voice):
 
 
 def judged(sound, rate=RATE):
-    hearsay = speech.Hearsay()
+    meter = speech.SpeechMeter()
     for start in range(0, len(sound), rate):
-        hearsay.hear(sound[start : start + rate], rate)
-    return hearsay.speech
+        meter.hear(sound[start : start + rate], rate)
+    return meter.speech
 
 
 VOICES = {
     "faint": 1e-20 * VOICE,
     "whisper": whispered(VOICE),
     "child": soxr.resample(VOICE, 1.5, 1),
+    "laughter": laughter(4, np.random.default_rng(0)),
     "one who mostly types": np.r_[KEYS, VOICE, KEYS],
 }
 SOUNDS = {"keys": KEYS, "hiss": NOISE, "alarm": np.sin(np.arange(4 * RATE) * 0.4)}
 
 
+@pytest.fixture(params=["with the detector", "without"])
+def either_way(request, monkeypatch):
+    if request.param == "without":
+        monkeypatch.setattr(speech, "_detector", lambda: None)
+
+
 @pytest.mark.parametrize("name", VOICES)
-def test_voices(name):
+def test_voices(name, either_way):
     assert judged(VOICES[name]) > 0.7
 
 
 @pytest.mark.parametrize("name", SOUNDS)
-def test_sounds_that_are_no_voice(name):
+def test_sounds_that_are_no_voice(name, either_way):
     assert judged(SOUNDS[name]) < 0.1
 
 
@@ -50,10 +57,10 @@ def test_any_rate(rate):
     assert judged(soxr.resample(VOICE, RATE, rate), rate) > 0.9
 
 
-def test_with_no_detector_it_says_so_and_judges_nothing(monkeypatch, tmp_path, caplog):
+def test_with_no_detector_it_says_so(monkeypatch, tmp_path, caplog):
     monkeypatch.setenv("STOCHLOC_CACHE", str(tmp_path))
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     monkeypatch.setattr(speech, "_detector", speech._detector.__wrapped__)
-    assert judged(KEYS[:RATE]) is None
-    assert "every sound is taken for a voice" in caplog.text
+    assert judged(KEYS[:RATE]) < 0.5
+    assert "voices are told by their rhythm" in caplog.text
