@@ -20,8 +20,8 @@ _BAND_HZ = (125, 4000)
 #: A point is a source's own if it has this many times the others' power, in the frames around it.
 _DOMINANCE = 4.0
 _FRAMES_BEFORE, _FRAMES_AFTER = 3, 1
-#: Shares of a source's energy: the least that is its own, and the most that another predicts.
-_LEAST_OWN, _MOST_SHARED = 0.45, 0.3
+#: Shares of a source's energy: the least that is its own, and the most that others predict.
+_LEAST_OWN, _MOST_SHARED = 0.45, 0.25
 
 
 class Ownership:
@@ -59,7 +59,7 @@ class Ownership:
         """
         count = len(self.energies)
         ranks = np.argsort(np.lexsort((self.energies, np.arange(count) < senior)))
-        shared = np.max(self._shared * (ranks[:, None] < ranks), axis=1)
+        shared = np.sum(self._shared * (ranks[:, None] < ranks), axis=1)
         return np.asarray(
             (self._own >= _LEAST_OWN * self.energies) & (shared <= _MOST_SHARED * self.energies)
         )

@@ -112,7 +112,7 @@ class Bench:
         return [mix(stage, self.clips, seconds, self.seed + n) for n, stage in enumerate(stages)]
 
     def paper_rows(self, angle: float, forms: Sequence[str], count: int) -> Iterator[Row]:
-        """As in the paper, there is no noise and each room has its stated RT60."""
+        """As in the paper, there is no noise each room has its RT60, and the source is dry."""
 
         def mixture(rt60: float, seed: int) -> Mixture:
             stage = khan_stage(rt60, (0, angle), seed, absorption=true_absorption(rt60))
@@ -121,7 +121,7 @@ class Bench:
         rooms = [[mixture(rt60, self.seed + n) for n in range(count)] for rt60 in RT60S]
         for form in forms:
             for name, options in BASELINES.items():
-                cells = (pair(scores(each, form=form, **options)) for each in rooms)
+                cells = (f"{scores(each, form=form, **options)[:, 0].mean():.1f}" for each in rooms)
                 yield f"{name}, {FORMS[form]}", *cells
 
     def paper(self) -> None:

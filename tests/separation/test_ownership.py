@@ -22,3 +22,9 @@ def test_who_is_a_source_of_their_own(second, expected):
     for half in np.split(np.array([MAN, second]), 2, axis=1):
         ownership.add(half)
     assert ownership.independent(2).tolist() == expected
+
+
+def test_what_two_talkers_predict_between_them_is_no_source():
+    ownership = Ownership(3, RATE)
+    ownership.add(np.array([MAN, WOMAN, 0.4 * (MAN + WOMAN) + 0.8 * MAN[::-1]]))
+    assert ownership.independent(2).tolist() == [True, True, False]
