@@ -26,5 +26,8 @@ def test_who_is_a_source_of_their_own(second, expected):
 
 def test_what_two_talkers_predict_between_them_is_no_source():
     ownership = Ownership(3, RATE)
-    ownership.add(np.array([MAN, WOMAN, 0.4 * (MAN + WOMAN) + 0.8 * MAN[::-1]]))
+    man, woman, own = (
+        np.kron(turn, voice) for turn, voice in zip(np.eye(3), (MAN, WOMAN, MAN), strict=True)
+    )
+    ownership.add(np.array([man, woman, 0.35 * (man + woman) + 0.7 * own]))
     assert ownership.independent(2).tolist() == [True, True, False]
