@@ -21,7 +21,7 @@ from stochloc.golden.errors import InputError
 
 from .intruders import Intruders
 from .office import Office
-from .peers import PEERS, Peer, pair, score
+from .peers import PEERS, pair, score
 from .scenes import (
     ANGLES,
     FORGIVEN_TAPS,
@@ -175,13 +175,13 @@ class Bench:
         print_table("Other arrays, RT60 0.3 s", ["What", "SDR"], rows())
 
     def peers(self) -> None:
-        sets = {"2.5 s": self.short, "10 s": self.long}
+        sets = {"Eight cells, 2.5 s": self.short, "Eight cells, 10 s": self.long}
         if rooms := self.rooms:
             sets["Surrey"] = self.mixed(2 * list(surrey_stages(rooms / "surrey")))
             pairs = list(combinations(range(6), 2))
             rng = np.random.default_rng(self.seed)
             groups = [rng.permutation(6)[:size].tolist() for size in 3 * (3, 4, 5, 6)]
-            for name, chosen in {"pairs": 2 * pairs, "3-6 microphones": groups}.items():
+            for name, chosen in {"pairs": 2 * pairs, "groups": groups}.items():
                 spread = [dechorate_stage(rooms / "dechorate", channels) for channels in chosen]
                 sets[f"dEchorate, {name}"] = self.mixed(spread, 5)
         theirs = np.array([[peer.mean_score(each) for each in sets.values()] for peer in PEERS])
@@ -199,9 +199,8 @@ class Bench:
                 mixture = mixtures[4]
                 seconds, own = len(mixture.audio) / RATE, fastest(partial(ours, mixture))
                 what = f"{seconds:g} s"
-                yield f"{what}, Python", f"{own:.2f}", f"{seconds / own:.0f}x real time"
-                best: Peer = max(PEERS, key=lambda peer: peer.mean_score(mixtures).sum())
-                for peer in (PEERS[0], best):
+                yield f"{what}, `guided`", f"{own:.2f}", f"{seconds / own:.0f}x real time"
+                for peer in PEERS[:2]:
                     theirs = fastest(partial(peer, mixture))
                     yield f"{what}, {peer}", f"{theirs:.2f}", f"{theirs / own:.1f}x ours"
 
