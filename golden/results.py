@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from .arrays import Floats
 
 BLOCK_SECONDS = 0.625
+#: What the setting `block_seconds` may be.
+BLOCK_SECONDS_RANGE = 0.125, 1.25
 #: The most talkers that a block can be asked for, and the most people in one recording.
 MAX_TALKERS = 8
 MAX_PEOPLE = 16

@@ -7,6 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from .results import Pick
 
+#: The faintest pick that is reported by default, as users see it.
+LEAST_SCORE = 0.1
+
 
 class Found(NamedTuple):
     """A line, its score beyond the other talkers, and the part of that from quiet frames."""

@@ -30,11 +30,6 @@ PRESET = "preset"
 RAM_BITS = 16
 
 
-def lookup(address: Any, shape: Any) -> wiring.Signature:
-    """A read port, seen by the reader: `data` comes one cycle after `en`, and then holds."""
-    return wiring.Signature({"en": Out(1), "addr": Out(address), "data": In(shape)})
-
-
 def _ports(shape: Any, depth: int, *addresses: str, lanes: int = 1) -> dict[str, Any]:
     controls = {"read": In(1), "write": In(lanes), "write_data": In(shape), "read_data": Out(shape)}
     return {**dict.fromkeys(addresses, In(range(max(depth, 2)))), **controls}

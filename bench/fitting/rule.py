@@ -25,19 +25,16 @@ _WORST = 2.0
 def fit(source: Scenes) -> Rule:
     sets = corpus.single_blocks(source) | corpus.everyday(source, 90) | corpus.spread(source)
 
-    def cost(rule: Rule, name: str = "stream") -> float:
-        errors = [np.mean([_error(visit, rule, name) for visit in each]) for each in sets.values()]
+    def cost(rule: Rule) -> float:
+        errors = [np.mean([_error(visit, rule) for visit in each]) for each in sets.values()]
         return float(np.exp(np.log(np.add(errors, _EASY)).mean()))
 
-    names = [field.name for field in fields(Rule) if field.name != "stream_octaves"]
-    rule = descend(Rule(), names, cost)
-    sets = corpus.single_blocks(source)
-    return descend(rule, ["stream_octaves"], lambda rule: cost(rule, "stream-stochastic"))
+    return descend(Rule(), [each.name for each in fields(Rule) if each.name != "faint"], cost)
 
 
-def _error(visit: Visit, rule: Rule, name: str) -> float:
+def _error(visit: Visit, rule: Rule) -> float:
     """The mean over the blocks' picks and, in a long recording, the tracker's last word."""
-    design = copy(machine(visit.room, name))
+    design = copy(machine(visit.room))
     assert isinstance(design, StreamDesign)
     design.machine = replace(design.machine, rule=rule)
     results = list(design.locate(visit.blocks(design), Run(talkers=visit.talkers)))

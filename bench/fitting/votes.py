@@ -1,131 +1,181 @@
-"""Fits the host of `matrix` to its errors and counts, and its scores to those of `stream`."""
+"""Fits the rule of votes to the errors of single blocks' picks, and scales its scores."""
 
 from __future__ import annotations
 
+import json
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import differential_evolution
 
 from bench.common import suite_scenes
-from bench.localization.runs import machine
-from bench.localization.scenes import Scenes
-from bench.localization.visits import Visit, honesty, tracked
-from stochloc.designs.base import Run
+from bench.localization.everyday import LAYOUTS, ring
+from bench.localization.scenes import Scenes, room_with
+from bench.localization.visits import WRONG_METRES, Visit
+from stochloc.designs.stream import StreamDesign
 from stochloc.golden.arrays import Floats
+from stochloc.golden.front.front_end import FrontEnd, Heard, digitised
 from stochloc.golden.matrix.fusion import tally
 from stochloc.golden.matrix.model import run_block
 from stochloc.golden.matrix.pair_host import PairHost
-from stochloc.golden.matrix.results import Bank
-from stochloc.golden.matrix.rule import VoteRule
-from stochloc.golden.results import BlockResult
-from stochloc.golden.room import PAPER_ROOM, Room
-from stochloc.golden.stream.parameters import StreamParameters
+from stochloc.golden.matrix.parameters import ARITHMETICS
+from stochloc.golden.matrix.rule import FITTED, VoteRule
+from stochloc.golden.search import search
+from stochloc.golden.stream.chip import Chip
+from stochloc.golden.stream.packets import block_result
 
-from . import corpus
-from .descent import descend
+#: Round numbers of about the right size.
+START = {
+    "worth": 30,
+    "spread_worth": 12,
+    "onset_power": 0.7,
+    "clarity_power": 1.8,
+    "sharpness": 15,
+    "dullness": 40,
+    "close_width": 0.8,
+    "wide_width": 0.15,
+    "spread_width": 0.4,
+    "taper": 2,
+    "wide_part": 0.2,
+    "chance": 0.07,
+    "claim": 1.7,
+    "slack": 0.04,
+}
+_UNSCALED = dict.fromkeys(("close_half", "spread_half", "matrix_half"), 0.03)
+#: The tracker expects these median odds, score ÷ (1 − score), of `everyday`'s strongest picks.
+_USUAL_ODDS = {"pairs": 1.8, "spread": 0.8}
 
-_OF_READER = (
-    "stray",
-    "focus",
-    "chance",
-    "claim",
-    "reach",
-    "width",
-    "least_width",
-    "fine",
-    "fine_power",
-)
-_OF_VOTES = ("energy_share", "wide_step", "clarity_power", "worth")
-_EASY = 0.1
+_POPULATION, _GENERATIONS = 20, 15
+#: In natural logarithms: how far the first guesses stray, and the most that any does.
+_STRAY, _FURTHEST = 0.3, 1.5
+_SUITES = {"anywhere": 600, "room": 300, "live": 200}
+_SMALL_RING = room_with(ring(4, 0.032, (2.2, 3.0, 0.8)))
+#: One talker's blocks are much alike, so only each third of a recording is used.
+_BLOCK_STEP = 3
+#: Halving the confusion is worth a sixth off the error, unless it is small already.
+_CONFUSION_WEIGHT, _LEAST_CONFUSION = 0.25, 0.02
 
 
-class Voted(NamedTuple):
-    """Each block's clarity and fusion bank."""
+class Trial(NamedTuple):
+    """A recording, and what the front end of its `design` heard in some of its blocks."""
 
     visit: Visit
-    blocks: list[tuple[float, Bank]]
+    design: StreamDesign
+    heard: Sequence[Heard]
 
 
 def fit(source: Scenes) -> VoteRule:
-    sets = recordings(source)
-    theirs = [
-        machine(v.room).locate(v.blocks(machine(v.room)), Run(talkers=1)) for v in sets["one"]
-    ]
-    usual = _usual_odds([result for results in theirs for result in results])
+    sets = {name: trials(visits) for name, visits in recordings(source).items()}
 
-    @cache  # the reader's constants leave the banks as they are
-    def votes(*constants: float) -> dict[str, list[Voted]]:
-        rule = VoteRule(**dict(zip(_OF_VOTES, constants, strict=True)))
-        return {name: [vote(visit, rule) for visit in visits] for name, visits in sets.items()}
+    def rule_at(point: Floats) -> VoteRule:
+        values = (float(f"{each:.3g}") for each in np.exp(point))
+        constants: dict[str, Any] = dict(zip(START, values, strict=True)) | _UNSCALED
+        return VoteRule(**constants)
 
-    def cast(rule: VoteRule) -> dict[str, list[Voted]]:
-        return votes(*(getattr(rule, name) for name in _OF_VOTES))
+    def cost(point: Floats) -> float:
+        return float(np.mean([loss(*judged(rule_at(point), each)) for each in sets.values()]))
 
-    def cost(rule: VoteRule) -> float:
-        return float(np.mean(costs(scaled(rule, cast(rule), usual), cast(rule))))
-
-    rule = descend(VoteRule(), _OF_READER + _OF_VOTES, cost)
-    return scaled(rule, cast(rule), usual)
+    rng, start = np.random.default_rng(0), np.log([*START.values()])
+    found = differential_evolution(
+        cost,
+        np.add.outer(start, [-_FURTHEST, _FURTHEST]),
+        strategy="currenttobest1bin",
+        init=start + _STRAY * rng.standard_normal((_POPULATION, len(start))),
+        maxiter=_GENERATIONS,
+        tol=0,
+        polish=False,
+        rng=rng,
+    )
+    # The best guess owes some of its lead to luck, so take the middle of the better half.
+    better = found.population[found.population_energies.argsort()[: _POPULATION // 2]]
+    rule = scaled(rule_at(better.mean(axis=0)), sets)
+    constants = {name: getattr(rule, name) for name in (*START, *_UNSCALED)}
+    FITTED.write_text(json.dumps(constants, indent=1) + "\n", encoding="utf-8")
+    return rule
 
 
 def recordings(source: Scenes) -> dict[str, list[Visit]]:
-    days = corpus.everyday(source, 12)
     sets = {
         name: Visit.of(suite_scenes(name, source.speech, count, tuning=True))
-        for name, count in (("anywhere", 600), ("room", 300), ("live", 200))
+        for name, count in _SUITES.items()
     }
-    return (
-        sets
-        | {name: days[name] for name in ("pairs", "ring")}
-        | {"one": source.within(PAPER_ROOM, (0.5, 0.5), (5.9, 5.9), 6)}
+    sets["small ring"] = Visit.of(source.suite("room", 100, room=_SMALL_RING), _SMALL_RING)
+    return sets | {layout: source.everyday(layout, 60) for layout in LAYOUTS}
+
+
+def trials(visits: Sequence[Visit]) -> list[Trial]:
+    """They take the two arithmetics in turn, since one rule serves both."""
+    made, designs = [], {}
+    for number, visit in enumerate(visits):
+        if (key := (visit.room, ARITHMETICS[number // 2 % 2])) not in designs:
+            designs[key] = StreamDesign("stream", key[0], {"arithmetic": key[1]})
+        design = designs[key]
+        heard = list(map(FrontEnd(design.machine).hear, digitised(visit.blocks(design))))
+        made.append(Trial(visit, design, heard[::_BLOCK_STEP]))
+    return made
+
+
+def judged(rule: VoteRule, some: Sequence[Trial]) -> tuple[float, float]:
+    """The mean error, told the count; and how often a wrong pick outscores a right one."""
+    errors, chips = [], {}
+    right: list[float] = []
+    wrong: list[float] = []
+    for visit, design, blocks in some:
+        if design not in chips:
+            chips[design] = Chip(replace(design.machine, vote_rule=rule), design.table)
+        chip, points = chips[design], design.candidates[design.table.places]
+        for heard in blocks:
+            best = chip.reader.open(chip.fuse(heard).bank).best
+            found = search(best, chip.machine.least_chip_score, visit.talkers + 1, guess=True)
+            misses = visit.errors(0, points[[each.line for each in found[: visit.talkers]]])
+            errors.append(misses.mean())
+            # As many of the strongest picks are right as there are talkers with a pick close by.
+            scores = sorted(
+                (each.score / chip.machine.stress.usual for each in found), reverse=True
+            )
+            count = int(np.sum(misses < WRONG_METRES))
+            right += scores[:count]
+            wrong += scores[count:]
+    return float(np.mean(errors)), float(np.greater_equal.outer(wrong, right).mean())
+
+
+def loss(error: float, confusion: float) -> float:
+    return math.log(error) + _CONFUSION_WEIGHT * math.log(confusion + _LEAST_CONFUSION)
+
+
+def scaled(rule: VoteRule, sets: Mapping[str, Sequence[Trial]]) -> VoteRule:
+    """`rule`, with scores that mean the same on every design, so that one tracker serves all."""
+
+    def half(layout: str, scores: Sequence[float], unscaled: float) -> float:
+        usual = np.median(scores)
+        return float(f"{unscaled * math.sqrt(usual / (1 - usual) / _USUAL_ODDS[layout]):.3g}")
+
+    def on_chip(layout: str) -> list[float]:
+        return [score for each in sets[layout] for score in _chip_scores(rule, each)]
+
+    on_matrix = [score for each in sets["pairs"] for score in _matrix_scores(rule, each)]
+    return replace(
+        rule,
+        close_half=half("pairs", on_chip("pairs"), rule.close_half),
+        spread_half=half("spread", on_chip("spread"), rule.spread_half),
+        matrix_half=half("pairs", on_matrix, rule.matrix_half),
     )
 
 
-def vote(visit: Visit, rule: VoteRule) -> Voted:
-    host, blocks = _host(visit.room, rule), []
-    for question in host.questions(visit.blocks(machine(visit.room, "matrix"))):
-        votes = run_block(host.machine, question.load(host.machine))
-        blocks.append((question.clarity, tally(votes, question.marks)))
-    return Voted(visit, blocks)
+def _chip_scores(rule: VoteRule, trial: Trial) -> list[float]:
+    visit, design, _ = trial
+    chip = Chip(replace(design.machine, vote_rule=rule), design.table)
+    reports = (chip.run(block, 1) for block in digitised(visit.blocks(design)))
+    results = (block_result(each, chip.machine.half_score, chip.table.places) for each in reports)
+    return [pick.score for result in results for pick in result.picks]
 
 
-@lru_cache(maxsize=1)
-def _host(room: Room, rule: VoteRule) -> PairHost:
-    return PairHost(room, {}, rule)
-
-
-def scaled(rule: VoteRule, cast: dict[str, list[Voted]], usual: float) -> VoteRule:
-    """`rule`, with a lone talker's usual score that of `stream`, so one tracker serves both."""
-    ours = _usual_odds([result for each in cast["one"] for result in _read(rule, each, 1)])
-    half, least = rule.half_score * ours / usual, StreamParameters.least_score
-    return replace(rule, half_score=round(half, 4), least=round(half * least / (1 - least), 4))
-
-
-def costs(rule: VoteRule, cast: dict[str, list[Voted]]) -> Floats:
-    """For single blocks, the log of the error. For recordings, the shares of mistakes."""
-    found = []
-    for voted in cast.values():
-        visits = [each.visit for each in voted]
-        if len(voted[0].blocks) == 1:
-            lines = ([pick.line for pick in _read(rule, each, 2)[0].picks] for each in voted)
-            errors = [v.errors(0, v.room.cells[n]) for v, n in zip(visits, lines, strict=True)]
-            found.append(1 + np.log(np.mean(errors) / _EASY + 1) / 2)
-        else:
-            told = [
-                tracked(machine(v.visit.room, "matrix"), _read(rule, v, None), None) for v in voted
-            ]
-            figures = honesty(visits, told)
-            found.append(figures.wrong + (2 - figures.counted - figures.answered) / 2)
-    return np.array(found)
-
-
-def _read(rule: VoteRule, voted: Voted, talkers: int | None) -> list[BlockResult]:
-    host = _host(voted.visit.room, rule)
-    return [BlockResult(picks=host.read(bank, clarity, talkers)) for clarity, bank in voted.blocks]
-
-
-def _usual_odds(results: list[BlockResult]) -> float:
-    score = float(np.median([pick.score for result in results for pick in result.picks]))
-    return score / (1 - score)
+def _matrix_scores(rule: VoteRule, trial: Trial) -> list[float]:
+    host, scores = PairHost(trial.visit.room, {}, rule), []
+    for question in host.questions(trial.visit.blocks(trial.design)):
+        bank = tally(run_block(host.machine, question.load(host.machine)), question.marks)
+        scores += [pick.score for pick in host.read(bank, 1)]
+    return scores

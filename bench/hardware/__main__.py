@@ -23,7 +23,7 @@ from stochloc.synth.library.loading import load_library
 
 BLOCKS = 4
 #: These take many cycles for a block, and their blocks hardly differ, so one is enough.
-SLOW = ("paper", "stream-stochastic")
+SLOW = ("paper",)
 COSTS = ("Area (mm²)", "Memories (mm²)", "Max clock", "Clock", "Power")
 KINDS = {
     "Logic": ("switching", "wires", "internal"),

@@ -101,6 +101,6 @@ def _changed(
     for scene in scenes:
         [question] = design.host.questions([scene_block(design, scene)], False)
         bank = tally(vote(design.machine, question.load(design.machine)), question.marks)
-        picks = (reader or design.host).read(bank, question.clarity, len(scene.positions))
+        picks = (reader or design.host).read(bank, len(scene.positions))
         found.append(position_errors(scene.positions, design.candidates[[p.line for p in picks]]))
     return np.array(found)

@@ -8,6 +8,7 @@ CRC of all that it received, so a damaged table passes for no room.
 from __future__ import annotations
 
 import struct
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,14 +25,23 @@ KEY = b"\xa7loc"
 ROOM_BITS = 8 * CRC_BYTES
 QUERY = delimited(KEY)
 
+_FORMAT = 3
 _DESCRIBES = 0x81
 _CAPACITY = ("lines", "delay_steps", "close_reach", "wide_reach", "wide_span")
 _DESCRIPTION = struct.Struct("<BIBHHH")
 
 
-def fingerprint(room: Room, machine: StreamParameters) -> int:
-    """The high half changes with what a score or a block means, and the low half with a line."""
-    scales = [machine.sample_rate, machine.block_samples, round(machine.half_score)]
+def fingerprint(room: Room, machine: StreamParameters, scales: Sequence[int] = ()) -> int:
+    """The high half changes with what a score or a block means, and the low half with a line.
+
+    `scales` are those of an earlier format.
+    """
+    scales = scales or [
+        _FORMAT,
+        machine.sample_rate,
+        machine.block_samples,
+        round(machine.half_score),
+    ]
     chip = [*scales, len(machine.close_pairs), *np.ravel(machine.pairs)]
     millimetres = np.rint(1000 * np.vstack([room.microphones, candidates(room)]) + 1e-3)
     return crc(np.array(chip, "<i4").tobytes()) << ROOM_BITS | crc(

@@ -26,13 +26,13 @@ class Correlator:
         self._history = History(2 * front.lag_reach)
 
     def run(self, bands: Floats) -> Floats:
-        """From whole frames of `bands` (microphones, bands, samples): (pairs, lags, columns).
+        """From whole frames of `bands` (microphones, bands, samples), in turn.
 
-        The columns are the frames, each band by band.
+        The shape is (pairs, lags, band-frames).
         """
         front = self._front
-        columns = bands.shape[2] // front.frame_samples * BANDS
-        coherences = np.empty((len(self._pairs), front.lags, columns), np.float32)
+        band_frames = bands.shape[2] // front.frame_samples * BANDS
+        coherences = np.empty((len(self._pairs), front.lags, band_frames), np.float32)
         joined, sizes = self._history.extend(bands), (front.frame_samples, front.damping_energy)
         _correlate(joined, self._pairs, *sizes, self._exact, coherences)
         return coherences
@@ -42,20 +42,20 @@ class Correlator:
 def _correlate(
     bands: Floats, pairs: Ints, size: int, damping: int, exact: bool, coherences: Floats
 ) -> None:
-    _, lags, columns = coherences.shape
-    energies = np.empty(columns, np.float32)
+    _, lags, band_frames = coherences.shape
+    energies = np.empty(band_frames, np.float32)
     for pair in range(len(pairs)):
-        for column in range(columns):
-            frame, band = divmod(column, BANDS)
+        for at in range(band_frames):
+            frame, band = divmod(at, BANDS)
             a = bands[pairs[pair, 0], band, frame * size + lags // 2 :][:size]
             second = bands[pairs[pair, 1], band, frame * size :]
             b = second[lags // 2 :][:size]
-            energies[column] = _dot(a, a) + _dot(b, b) + damping
+            energies[at] = _dot(a, a) + _dot(b, b) + damping
             for lag in range(lags):
-                coherences[pair, lag, column] = _dot(a, second[lags - 1 - lag :])
+                coherences[pair, lag, at] = _dot(a, second[lags - 1 - lag :])
         for lag in range(lags):
             row = coherences[pair, lag]
-            for n in range(columns):
+            for n in range(band_frames):
                 row[n] = fraction(row[n] + row[n], energies[n], COHERENCE_BITS, exact)
 
 

@@ -22,10 +22,10 @@ _FAINTEST_PEAK = 2.0**-8
 
 
 class Heard(NamedTuple):
-    """One block. Its columns are the frames, each band by band.
+    """One block. A *band-frame* is one band of one frame; each frame's come in turn.
 
     `bands` has shape (microphones, bands, samples). The evidences are `close`, of shape
-    (pairs, delays, columns), and `wide`, of shape (segments, pairs, lags).
+    (pairs, delays, band-frames), and `wide`, of shape (segments, pairs, lags).
     """
 
     bands: Floats

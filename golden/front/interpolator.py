@@ -30,7 +30,7 @@ class Interpolator:
         self._filters, self._table = delay_filters(front, exact), evidence_table(front)
 
     def run(self, coherences: Floats) -> Floats:
-        """From shape (pairs, lags, columns) to (pairs, delays, columns)."""
+        """From shape (pairs, lags, band-frames) to (pairs, delays, band-frames)."""
         fits = self._filters @ coherences
         if self._exact:
             return _evidence(self._front, fits / (1 << COHERENCE_BITS))

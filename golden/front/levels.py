@@ -1,4 +1,4 @@
-"""What a block's levels say: how much each frame is worth, and how loud each microphone is."""
+"""What a block's levels say: which frames have onsets, and how loud each microphone is."""
 
 from __future__ import annotations
 
@@ -7,27 +7,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..jit import vectorised
-from .arithmetic import level, looked_up
+from ..results import BLOCK_SECONDS, BLOCK_SECONDS_RANGE
+from .arithmetic import level
 from .onsets import Bands, peak
 from .parameters import BANDS, TICK, FrontParameters
 
 #: A microphone this many levels under another, 36 dB, is dead.
 DEAD_MARGIN = 48
-_WEIGHTS = np.array([1, 2, 4], np.float32)
+#: A frame's onsets have one of so many grades.
+GRADES = 3
+_SHORTEST = BLOCK_SECONDS / BLOCK_SECONDS_RANGE[0]
 
 
 class Levels(NamedTuple):
-    """`weights` and `quiet` have shape (columns,).
+    """Each band-frame's sum of `peaks`, and its `loudness` as a level.
 
-    `loudest` has a level for each microphone, and `floors` one for each band.
+    `loudest` has a level for each microphone. `floors` has one for each band, and so has `bars`,
+    under which a frame is quiet.
     """
 
-    weights: Floats
-    quiet: Bools
+    peaks: Floats
+    loudness: Floats
     loudest: Floats
     floors: Floats
+    bars: Floats
+
+    @property
+    def quiet(self) -> Bools:
+        return np.asarray(self.loudness.reshape(-1, BANDS) < self.bars).ravel()
 
     @property
     def steady(self) -> bool:
@@ -47,7 +56,7 @@ class Levels(NamedTuple):
 def levels(
     front: FrontParameters, bands: Bands, before: Levels | None, exact: bool = False
 ) -> Levels:
-    """A frame weighs 1, 2 or 4 by its peaks. It is `quiet` if it is near the floor.
+    """A frame is `quiet` if it is near the floor.
 
     Whatever is heard best when all else is quiet is a steady sound, and no talker. The floor is
     the block's quietest frame. Speech may have no pause in a block, so it rises only a level from
@@ -57,17 +66,27 @@ def levels(
     peaks = np.zeros((front.frames, BANDS), np.float32)
     by_frame, by_microphone = np.ones_like(peaks), np.ones(front.microphones, np.float32)
     _gather(*bands, rule.peak_above, peaks, by_frame, by_microphone)
-    loudness, busy = level(by_frame, exact), busy_peaks(front)
-    weights = looked_up(_WEIGHTS, peaks / busy, 0)
+    loudness = level(by_frame, exact)
     floors = loudness[rule.opening_frames :].min(axis=0)
     if before:
-        floors = np.maximum(np.minimum(floors, before.floors + 1), floors - rule.floor_depth)
-    quiet = loudness < floors + rule.floor_margin
-    return Levels(weights.ravel(), quiet.ravel(), level(by_microphone, exact), floors)
+        floors = np.maximum(np.minimum(floors, before.floors + 1), floors - floor_depth(front))
+    loudest = level(by_microphone, exact)
+    return Levels(peaks.ravel(), loudness.ravel(), loudest, floors, floors + rule.floor_margin)
+
+
+def floor_depth(front: FrontParameters) -> int:
+    """How far the floor may lag. A short block is less likely to hold a pause, so it lags more."""
+    shorter = BLOCK_SECONDS * front.sample_rate / front.block_samples
+    return round(front.rule.floor_depth * math.sqrt(min(max(shorter, 1), _SHORTEST)))
+
+
+def grades(front: FrontParameters, peaks: Floats, pooled: int = 1) -> Ints:
+    """From 0 to 2, by the sums of `peaks` over so many band-frames."""
+    return np.asarray(np.minimum(peaks // (busy_peaks(front) * pooled), GRADES - 1), int)
 
 
 def busy_peaks(front: FrontParameters) -> int:
-    """The sum of a band's peaks, over a frame of every microphone, from which it weighs more."""
+    """The sum of a band's peaks, over a frame of every microphone, from which it has grade 1."""
     return math.ceil(front.rule.busy * front.microphones * front.frame_samples)
 
 

@@ -23,7 +23,7 @@ TICK = 10
 #: The fraction bits of a band's sample over its envelope, which is the sum of a tick's sizes.
 ONSET_BITS = 5
 
-MAX_EVIDENCE_WORDS = 1 << 22
+MAX_EVIDENCES = 1 << 22
 MAX_WIDE_REACH = 4096
 
 
@@ -62,8 +62,8 @@ class FrontParameters:
             raise InputError("taps must be even")
         if self.delay_steps.bit_count() != 1:
             raise InputError("delay_steps must be a power of 2")
-        if self.delays * self.frames * len(self.close_pairs) > MAX_EVIDENCE_WORDS:
-            raise InputError("the evidence memory is too large; use fewer delay_steps")
+        if self.delays * self.frames * len(self.close_pairs) > MAX_EVIDENCES:
+            raise InputError("a block has too many evidences; use fewer delay_steps")
 
     @property
     def pairs(self) -> tuple[Pair, ...]:

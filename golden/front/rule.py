@@ -1,4 +1,7 @@
-"""The fitted constants. One set serves every array; `python -m bench.fitting rule` fits it."""
+"""The front end's constants. One set serves every array.
+
+They were stepped one at a time to the least error, as `python -m bench.fitting rule` does.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ class Rule:
     #: The misfit, 1 − coherence, that even a lone talker in a dry room is allowed.
     softness: float = 0.1
     #: A coherence up to this is no evidence.
-    least_coherence: float = -0.36
+    least_coherence: float = 0.0
     #: Added to a wide pair's mean count, so that a few chance peaks say little.
     wide_damping: float = 0.3
     #: A count's evidence grows as its logarithm from this many times the mean count.
@@ -31,19 +34,8 @@ class Rule:
     floor_depth: int = 4
     #: So many of a block's first frames cannot be its quietest. A recording may open in silence.
     opening_frames: int = 2
-    #: The mean peak, for each sample, from which a frame weighs 2; from twice this it weighs 4.
+    #: The mean peak, for each sample, from which a frame has grade 1; from twice this it has 2.
     busy: float = 0.1
-
-    #: A step of a close pair's evidence is worth 2 to this power of a wide pair's.
-    close_shift: int = 2
-    #: The spread, by chance, of a close pair's evidence and of a wide pair's, in their own steps.
-    close_spread: float = 1.4
-    wide_spread: float = 1.12
-    # In spreads of a line's total: how far it must pass the mean line, and any other talker's;
-    # and how much further it must go to count three times.
-    chance: float = 1.5
-    margin: float = 1.2
-    knee: float = 2.9
-
-    #: In bit streams, the best total is 2 to this power times as likely as the worst.
-    stream_octaves: float = 2.5
+    #: On the stream chip, a frame with less casts no vote. It is set by hand: it spares an
+    #: eighth of the frames, and any higher it costs accuracy.
+    faint: float = 0.05

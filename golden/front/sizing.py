@@ -16,6 +16,7 @@ from .lines import arrivals, candidates, differences, spans
 from .parameters import TICK, FrontParameters, Pair, leaders
 
 _FRAME_SECONDS = 0.0125
+_SEGMENT_SECONDS = 0.0625
 _MOST_STEPS = 127
 #: A sample has 4 to 16 delay steps. Finer ones double the chip, and gain a tenth of a degree.
 _STEP_OCTAVES = 2, 4
@@ -65,7 +66,8 @@ def sized(
     """The fields of the smallest front end that serves `room`, but for those that are `given`."""
     rate = given.get("sample_rate", FrontParameters.sample_rate)
     size = given.get("frame_samples", TICK * round(rate * _FRAME_SECONDS / TICK))
-    segments = given.get("segments", FrontParameters.segments)
+    segment_frames = max(round(_SEGMENT_SECONDS * rate / size), 1)
+    segments = round(given.get("block_seconds", BLOCK_SECONDS) / _SEGMENT_SECONDS)
     reach = np.abs(differences(arrivals(room, candidates(room), rate), close)).max(initial=1e-3)
     steps = given.get(
         "delay_steps", 2 ** int(np.clip(math.log2(_MOST_STEPS / reach), *_STEP_OCTAVES))
@@ -75,7 +77,8 @@ def sized(
         "microphones": len(room.microphones),
         "close_pairs": close,
         "wide_pairs": wide,
-        "frames": segments * max(round(BLOCK_SECONDS * rate / size / segments), 1),
+        "frames": segments * segment_frames,
+        "segments": segments,
         "frame_samples": size,
         "delay_steps": steps,
     }

@@ -13,7 +13,7 @@ from ..arrays import Floats
 from . import interpolator, whitener, wide_pairs
 from .arithmetic import LEVEL_FRACTION
 from .correlator import COHERENCE_BITS
-from .levels import Levels, busy_peaks
+from .levels import Levels, floor_depth
 from .onsets import PEAK_BITS, PEAK_SHIFT
 from .parameters import GUARD_BITS, ONSET_BITS, TICK, WHITE_BITS, FrontParameters
 
@@ -133,23 +133,20 @@ class Specification:
         return self._round(np.minimum(evidences, 2**wide_pairs.WIDE_EVIDENCE_BITS - 1))
 
     def levels(self, peaks: Floats, envelopes: Floats, before: Levels | None) -> Levels:
-        """Of one block. A frame weighs 1, 2 or 4 by its peaks, and is quiet if near the floor.
+        """Of one block. A frame is quiet if it is under its band's bar, just over the floor.
 
         The floor is the block's quietest frame. It rises a level a block, or as far as keeps it
         within `floor_depth` of that.
         """
         front, rule = self._front, self._front.rule
         heights = np.abs(_in_runs(peaks, front.frame_samples)).sum(axis=(0, -1)).T
-        weights = 2 ** np.minimum(heights // busy_peaks(front), 2)
         by_frame = _in_runs(envelopes, front.frame_samples // TICK).max(axis=(0, -1)).T
         loudness = self._level(by_frame)
         floors = loudness[rule.opening_frames :].min(axis=0)
         if before:
-            floors = np.clip(before.floors + 1, floors - rule.floor_depth, floors)
-        quiet = loudness < floors + rule.floor_margin
-        return Levels(
-            weights.ravel(), quiet.ravel(), self._level(envelopes.max(axis=(1, 2))), floors
-        )
+            floors = np.clip(before.floors + 1, floors - floor_depth(front), floors)
+        loudest, bars = self._level(envelopes.max(axis=(1, 2))), floors + rule.floor_margin
+        return Levels(heights.ravel(), loudness.ravel(), loudest, floors, bars)
 
     def _level(self, sizes: Floats) -> Floats:
         """log₂, in eighths. The chip draws a straight line between powers of 2."""

@@ -17,13 +17,11 @@ from .results import Bank, Load, Marks
 class Question(NamedTuple):
     """One block: its log `evidences`, in pieces of shape (frames, rows, N), and its `marks`.
 
-    `clarity` and `levels` are all that the host keeps, to read the fusion bank by. The second is
-    as in `BlockResult`.
+    `levels` is as in `BlockResult`.
     """
 
     evidences: Iterable[Floats]
     marks: Marks
-    clarity: float = 1.0
     levels: tuple[int, ...] = ()
 
     def load(self, machine: MatrixParameters) -> Load:
@@ -43,5 +41,5 @@ class Host(Protocol):
     def questions(self, blocks: Iterable[Floats], exact: bool) -> Iterator[Question]:
         """One for each block of one recording, of shape (block_samples, microphones)."""
 
-    def read(self, bank: Bank, clarity: float, talkers: int | None) -> tuple[Pick, ...]:
+    def read(self, bank: Bank, talkers: int | None) -> tuple[Pick, ...]:
         """The lines that hold a sound: `talkers` of them, or as many as there seem to be."""

@@ -14,25 +14,29 @@ from ..errors import InputError, require_known
 from ..front.front_end import FrontEnd, Heard, digitised
 from ..front.history import History
 from ..front.interpolator import delay_filters
-from ..front.lines import candidates
+from ..front.levels import grades
+from ..front.lines import candidates, priors
 from ..front.pairs import choose_pairs
 from ..front.parameters import BANDS, FrontParameters
 from ..front.sizing import sized
 from ..front.wide_pairs import highest
-from ..results import Pick
+from ..results import MAX_TALKERS, Pick
 from ..room import Room
+from ..search import LEAST_SCORE, picks, search
 from ..settings import parse_settings, report_idle
 from ..sources import LFSR_WIDTH
 from .evidence_models import EVIDENCE_MODELS, PairFrames
 from .host import Question
 from .parameters import PAPER_HOST, MatrixParameters
-from .reader import USUAL_CLARITY, BankReader
+from .reader import BankReader, Stress, most_score
 from .results import Bank, Marks
-from .rule import VoteRule
+from .rule import VoteRule, fitted
 from .sharing import Sharing
+from .worth import WORTH_BITS, tops, worths
 
-_PRESET: Mapping[str, Any] = {"evidence_bits": 6, "cycles": 16, "lanes": 128, "worth_bits": 4}
-_TIMING = ("sample_rate", "delay_steps")
+_PRESET = {"evidence_bits": 6, "cycles": 16, "lanes": 128, "worth_bits": WORTH_BITS}
+_MOST_COUNTED = MAX_TALKERS // 2
+_TIMING = ("block_seconds", "sample_rate", "delay_steps")
 #: The octaves that the logarithms of a whole row span, by default.
 _ROW_OCTAVES = 32
 #: Frames are worked in pieces of about this many evidences, which stay in the processor's cache.
@@ -51,11 +55,12 @@ class PairHost:
     def __init__(
         self, room: Room, settings: Mapping[str, object], rule: VoteRule | None = None
     ) -> None:
-        self._rule, edges = rule or VoteRule(), len(room.microphones) - 1
+        self._rule, edges = rule or fitted(), len(room.microphones) - 1
         given, self.candidates = parse_settings(MatrixParameters, settings), candidates(room)
         close, wide = choose_pairs(room, edges, None, edges)
         timing = {name: given.get(name, getattr(MatrixParameters, name)) for name in _TIMING}
         fields, delays = sized(room, close, wide, timing)
+        del fields["block_seconds"]
         self.front = front = FrontParameters(**fields)
         self.pairs, self.block_samples = front.pairs, front.block_samples
 
@@ -67,7 +72,9 @@ class PairHost:
             lines, *spanned = _wide_rows(lags + front.wide_reach, delays.spans, front.wide_lags)
             taken.append(lines)
             self._lags.append(spanned)
-        self.machine = machine = _machine(Sharing.of(taken), given)
+        self.machine = machine = _machine(
+            Sharing.of(taken), {"frames": front.frames * BANDS} | given
+        )
         report_idle(
             given, machine.idle_settings | dict.fromkeys(PAPER_HOST, "on the design matrix")
         )
@@ -76,35 +83,34 @@ class PairHost:
         # A column takes a run of a frame's samples, so that none is left out.
         runs = np.arange(front.frame_samples) * machine.frame_samples // front.frame_samples
         self._runs = np.equal.outer(runs, np.arange(machine.frame_samples)).astype(np.float32)
-        self._reader = BankReader(room, self.pairs, machine, self._rule)
+        self._reader = BankReader(front, self._rule, delays, priors(room))
+        self._stress = Stress(self._rule.matrix_half * most_score(machine.full_total))
 
     def questions(self, blocks: Iterable[Floats], exact: bool = False) -> Iterator[Question]:
         front_end, history = FrontEnd(self.front, exact), History(2 * self.front.lag_reach)
         for samples in digitised(blocks, exact):
             heard = front_end.hear(samples)
             chosen = self._chosen(heard)
-            marks, clarity = self._marks(heard, chosen)
             evidences = self._evidences(heard, history.extend(heard.bands), chosen)
-            yield Question(evidences, marks, clarity, heard.levels.whole)
+            yield Question(evidences, self._marks(heard, chosen, exact), heard.levels.whole)
 
-    def read(self, bank: Bank, clarity: float, talkers: int | None) -> tuple[Pick, ...]:
-        return self._reader.read(bank, clarity, talkers)
+    def read(self, bank: Bank, talkers: int | None) -> tuple[Pick, ...]:
+        best, least = self._reader.open(bank).best, self._stress.least(LEAST_SCORE)
+        found = search(best, least, talkers or _MOST_COUNTED, guess=bool(talkers))
+        return picks([*map(self._stress, found)], self._stress.half_score)
 
     def _chosen(self, heard: Heard) -> Ints:
-        """The columns of the front end that get a frame: all, or those with the most onsets."""
-        heaviest = np.argsort(-heard.levels.weights, kind="stable")
+        """The band-frames that get a frame of the matrix: all, or those with the most onsets."""
+        heaviest = np.argsort(-heard.levels.peaks, kind="stable")
         return np.sort(heaviest[: 0 if heard.levels.steady else self.machine.frames])
 
-    def _marks(self, heard: Heard, chosen: Ints) -> tuple[Marks, float]:
-        """The frames' marks, and the block's clarity: the close pairs' best evidence, 0 to 1."""
-        machine, rule, levels = self.machine, self._rule, heard.levels
-        best = heard.close.max(axis=1)[:, chosen] / self._top
-        clarities = best.mean(axis=0) if len(best) else np.full(len(chosen), USUAL_CLARITY)
-        worths = rule.worth * levels.weights[chosen] * clarities**rule.clarity_power
-        clarity = np.average(clarities, weights=worths) if worths.any() else USUAL_CLARITY
-        spare = (0, machine.frames - len(chosen))
-        marks = worths.clip(max=machine.full_worth), levels.quiet[chosen]
-        return Marks(*(np.pad(each, spare) for each in marks)), float(clarity)
+    def _marks(self, heard: Heard, chosen: Ints, exact: bool) -> Marks:
+        front, levels = self.front, heard.levels
+        wide = heard.wide.max(axis=2).T.repeat(BANDS * front.segment_frames, axis=1)
+        top = tops(self._rule, heard.close.max(axis=1), wide)
+        worth = worths(front, self._rule, grades(front, levels.peaks), top, exact)
+        spare = (0, self.machine.frames - len(chosen))
+        return Marks(np.pad(worth[chosen], spare), np.pad(levels.quiet[chosen], spare))
 
     @property
     def _top(self) -> int:
@@ -124,9 +130,9 @@ class PairHost:
         for first in range(len(chosen), machine.frames, step):
             yield np.full((min(step, machine.frames - first), *shape), -np.inf, np.float32)
 
-    def _close(self, pair: int, heard: Heard, bands: Floats, columns: Ints) -> Floats:
-        """A close pair's log evidences in the front end's `columns`, shape (frames, rows, N)."""
-        front, delays, (frame, band) = self.front, self._delays[pair], np.divmod(columns, BANDS)
+    def _close(self, pair: int, heard: Heard, bands: Floats, chosen: Ints) -> Floats:
+        """A close pair's log evidences in the band-frames `chosen`, shape (frames, rows, N)."""
+        front, delays, (frame, band) = self.front, self._delays[pair], np.divmod(chosen, BANDS)
         size, reach = front.frame_samples, front.lag_reach
         samples = frame[:, None] * size + np.arange(size + 2 * reach)
         first, second = (bands[mic, band[:, None], samples] for mic in front.close_pairs[pair])
@@ -136,14 +142,14 @@ class PairHost:
             second=second[:, reach:-reach],
             delayed=delay_filters(front)[delays] @ lagged,
             runs=self._runs,
-            coherence=heard.close[pair].T[columns][:, delays] / self._top,
+            coherence=heard.close[pair].T[chosen][:, delays] / self._top,
             damping=front.damping_energy,
             # Pairs of one array do not err apart, so together they count as two.
             sharpness=self.machine.sharpness * min(2 / len(self._delays), 1),
             rule=self._rule,
         )
         logs = EVIDENCE_MODELS[self.machine.evidence_model](frames)
-        shape = len(columns), len(delays), self.machine.frame_samples
+        shape = len(chosen), len(delays), self.machine.frame_samples
         if logs.shape != shape or not logs.max() <= 0:
             raise InputError(
                 f"the evidence model {self.machine.evidence_model!r} must give logarithms of at "

@@ -21,6 +21,8 @@ from .results import Bank, Marks
 
 #: The share of a block's votes that users see as a score of 0.5. A stray cell gets up to this.
 _HALF_SCORE = 0.06
+#: The paper takes 50 frames from a block of 0.625 s.
+_FRAMES_A_SECOND = 80
 _REACH = 12  # of the interpolating sinc, in samples each way
 
 
@@ -36,12 +38,14 @@ class PaperHost:
         microphones, self.candidates = len(room.microphones), room.cells
         given = parse_settings(MatrixParameters, settings)
         columns = given.get("frame_samples", MatrixParameters.frame_samples) * (microphones - 1)
-        machine = MatrixParameters(lines=len(room.cells), columns=columns, **{**PAPER, **given})
+        seconds = given.get("block_seconds", BLOCK_SECONDS)
+        fields = {"frames": round(_FRAMES_A_SECOND * seconds), **PAPER, **given}
+        machine = MatrixParameters(lines=len(room.cells), columns=columns, **fields)
         idle = machine.idle_settings | dict.fromkeys(PAIR_HOST, "on the design paper")
         report_idle(given, idle | ({"sharpness": "unless sigma is 0"} if machine.sigma else {}))
         self.machine = machine
         self.pairs = tuple((0, other) for other in range(1, microphones))
-        self.block_samples = round(BLOCK_SECONDS * machine.sample_rate)
+        self.block_samples = round(seconds * machine.sample_rate)
         if machine.frames * machine.frame_samples > self.block_samples:
             raise InputError(
                 f"{machine.frames} frames of {machine.frame_samples} samples do not fit in a "
@@ -85,7 +89,7 @@ class PaperHost:
             errors = windows[self._phases, start + self._offsets] * self._gains - heard
             yield (errors**2 / -spread).reshape(1, machine.lines, machine.columns)
 
-    def read(self, bank: Bank, clarity: float, talkers: int | None) -> tuple[Pick, ...]:
+    def read(self, bank: Bank, talkers: int | None) -> tuple[Pick, ...]:
         """The `talkers` highest peaks, or all those above the threshold; a peak needs a vote.
 
         Each peak silences the cells within `peak_radius` before the next is taken.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 from ..errors import InputError, require_known, require_range
+from ..results import BLOCK_SECONDS, BLOCK_SECONDS_RANGE
 from ..room import MAX_CELLS
 from ..settings import check_ranges, setting
 from ..sources import SOURCES
@@ -19,11 +20,18 @@ ARITHMETICS = ("stochastic", "log")
 TIES = ("fair", "lowest")
 
 #: The paper's machine, with none of our improvements. docs/matrix.md lists what it leaves open.
-PAPER: Mapping[str, Any] = {"frames": 50, "weighted_votes": False, "ties": "lowest"}
+PAPER: Mapping[str, Any] = {"weighted_votes": False, "ties": "lowest"}
 #: The settings of the host of `paper` alone, of `matrix` alone, and of either.
 PAPER_HOST = ("sample_bits", "sigma", "peak_radius", "threshold")
 PAIR_HOST = ("evidence_model",)
-HOST = ("sample_rate", "frame_samples", "delay_steps", "sharpness", *PAPER_HOST, *PAIR_HOST)
+HOST: tuple[str, ...] = (
+    "block_seconds",
+    "sample_rate",
+    "frame_samples",
+    "delay_steps",
+    "sharpness",
+)
+HOST += PAPER_HOST + PAIR_HOST
 #: The faults that only the model can have.
 FLIPS = ("stream_flips", "level_flips")
 
@@ -51,6 +59,7 @@ class MatrixParameters:
     worth_bits: int = 0
 
     # The host: from samples to evidences.
+    block_seconds: float = setting(BLOCK_SECONDS, *BLOCK_SECONDS_RANGE)
     sample_rate: int = setting(8000, 1000, 48_000)
     frame_samples: int = setting(30, 1, MAX_COLUMNS)
     delay_steps: int = setting(16, 1, 64)

@@ -8,30 +8,34 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Floats, Ints
 from ..errors import InputError
-from ..front.lines import priors
+from ..front.lines import arrivals, candidates, differences, priors
 from ..front.pairs import CLOSE, choose_pairs
 from ..front.sizing import Delays, at_least, reaches, sized
 from ..room import Room
 from ..settings import parse_settings, report_idle
 from .parameters import StreamParameters
 
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
+#: A line says how many of the next share its first row, in so many bits.
+RUN_BITS = 3
+#: By default, about so many close pairs are correlated for the mean frame. Set by hand: more pairs
+#: make each vote surer, so fewer frames need vote, and on 6 to 8 the error does not show it.
+_BUSY_PAIRS = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """The geometry table, which the chip can reload. Each field has the lines as its last axis.
 
-    `times` and `spans` are those of `Delays`. A line's score loses `discounts` quarters. The
-    lines that are `sampled` stand for the mean line.
+    `times` and `spans` are those of `Delays`. A line's score loses `discounts` quarters. Line n
+    stands for row `places[n]` of `front.lines.candidates`; that stays on the host.
     """
 
     times: Ints
     spans: Ints
     discounts: Ints
-    sampled: Bools
+    places: Ints
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -47,6 +51,12 @@ class Table:
     def delays(self, machine: StreamParameters) -> Delays:
         return Delays(self.times, self.spans, machine.leaders, machine.delay_steps)
 
+    def runs(self, machine: StreamParameters) -> Ints:
+        """How many lines straight after each share its row of the first close pair, if any."""
+        lines, rows = np.arange(len(self)), self.delays(machine).close(machine.close_pairs[:1])
+        ends = np.flatnonzero(np.r_[np.diff(rows).any(axis=0) | (not len(rows)), True])
+        return np.asarray(np.minimum(ends[ends.searchsorted(lines)] - lines, (1 << RUN_BITS) - 1))
+
 
 def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParameters:
     """The smallest chip that serves `room`, but for what `settings` fix."""
@@ -58,33 +68,33 @@ def parameters_for(room: Room, settings: Mapping[str, object]) -> StreamParamete
     pairs = choose_pairs(room, most_close, given.get("most_wide_pairs"), most)
     front, delays = sized(room, *pairs, given)
     table = {"lines": max(len(delays.spans), 2), "wide_span": int(delays.spans.max(initial=1))}
+    front.setdefault("duty", round(_BUSY_PAIRS / max(len(pairs[0]), _BUSY_PAIRS), 2))
+    if not pairs[0]:
+        report_idle(given, {"duty": "without close pairs"})
+        front["duty"] = 1.0
     machine = StreamParameters(**at_least(front, table))
-    if not machine.stochastic:
-        report_idle(given, dict.fromkeys(("source", "seed"), "without bit streams"))
+    if not machine.stochastic and machine.cycles:
+        report_idle(given, {"cycles": "with arithmetic = log"})
     return machine
 
 
 def make_table(room: Room, machine: StreamParameters) -> Table:
-    """The table that makes `machine` serve `room`, which need not be the one it was sized for."""
+    """The table that makes `machine` serve `room`, which need not be the one it was sized for.
+
+    Its lines are in order of the first close pair's delay, so that those which share a row of
+    that pair can be dropped together.
+    """
     if len(room.microphones) != machine.microphones:
         raise InputError(
             f"the room has {len(room.microphones)} microphones, and the chip {machine.microphones}"
         )
     pairs = machine.close_pairs, machine.wide_pairs
     delays = Delays.of(room, *pairs, machine.sample_rate, machine.delay_steps)
-    lines, samples = len(delays.spans), 1 << machine.sample_shift
-    needs = {"lines": lines, "wide_span": int(delays.spans.max()), **reaches(delays, *pairs)}
-    for name, needed in needs.items():
+    needs = {"lines": len(delays.spans), "wide_span": int(delays.spans.max())}
+    for name, needed in (needs | reaches(delays, *pairs)).items():
         if needed > (held := getattr(machine, name)):
             raise InputError(f"this room needs {name} = {needed}, but the chip has {held}")
-    if 1 < lines < samples:
-        raise InputError(f"this room has {lines} lines, and the chip needs {samples} or more")
-    # One from each of `samples` equal runs of lines, at places that fall in no pattern.
-    runs = np.arange(samples + 1) * lines // samples
-    chosen = runs[:-1] + (np.arange(samples) * _GOLDEN_RATIO % 1 * np.diff(runs)).astype(int)
-    return Table(
-        times=delays.times,
-        spans=delays.spans,
-        discounts=np.rint(4 * (1 - priors(room))).astype(int) * machine.prior,
-        sampled=np.isin(np.arange(lines), chosen),
-    )
+    paths = differences(arrivals(room, candidates(room), room.sound_speed), pairs[0][:1])
+    places = np.argsort(paths.sum(axis=0).round(6), kind="stable")
+    discounts = np.rint(4 * (1 - priors(room))).astype(int) * machine.prior
+    return Table(delays.times[:, places], delays.spans[places], discounts[places], places)

@@ -14,17 +14,19 @@ from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..results import BlockResult
 from ..search import Found, picks
-from .chip import Report
-from .geometry import Table
+from .chip import Report, Vote
+from .geometry import RUN_BITS, Table
 from .parameters import StreamParameters
 
 Layout: TypeAlias = Mapping[str, int]
 
 #: A result is a header and a pick for each talker. With `trailer` set, a `QUIET` for each talker
-#: and a `LEVEL` for each microphone follow.
-HEADER: Layout = {"count": 4, "steady": 1, "lost": 1, "trailer": 1, "spare": 1, "dead": 16}
+#: and a `LEVEL` for each microphone follow. With `bank` set, each `VOTE` comes between those, and
+#: then one that weighs 0.
+HEADER: Layout = {"count": 4, "steady": 1, "lost": 1, "trailer": 1, "bank": 1, "dead": 16}
 PICK: Layout = {"line": 16, "score": 32}
 QUIET: Layout = {"quiet": 32}
+VOTE: Layout = {"line": 16, "weight": 15, "quiet": 1}
 LEVEL: Layout = {"level": 8}
 
 
@@ -35,7 +37,11 @@ def sample_words(samples: Floats | Ints) -> list[int]:
 
 def line_layout(machine: StreamParameters) -> Layout:
     """A word of the table. Times are signed, and microphone 0's is always 0."""
-    layout = {"sampled": 1, "discount": 2, "span": machine.wide_span.bit_length()}
+    layout = {
+        "run": RUN_BITS * bool(machine.close_pairs),
+        "discount": 2,
+        "span": machine.wide_span.bit_length() * bool(machine.wide_pairs),
+    }
     return layout | {
         f"time{mic}": machine.time_reaches[mic].bit_length() + 1
         for mic in range(1, machine.microphones)
@@ -44,8 +50,8 @@ def line_layout(machine: StreamParameters) -> Layout:
 
 def table_packet(machine: StreamParameters, table: Table) -> bytes:
     """Each line's word, in whole bytes."""
-    columns = np.vstack([table.sampled, table.discounts, table.spans, table.times[1:]])
-    fields = zip(columns, line_layout(machine).values(), strict=True)
+    rows = np.vstack([table.runs(machine), table.discounts, table.spans, table.times[1:]])
+    fields = zip(rows, line_layout(machine).values(), strict=True)
     bits = np.hstack([values[:, None] >> np.arange(width) & 1 for values, width in fields])
     return np.packbits(bits.astype(bool), axis=1, bitorder="little").tobytes()
 
@@ -55,17 +61,26 @@ def size(layout: Layout) -> int:
     return -(-sum(layout.values()) // 8)
 
 
-def packet_length(talkers: int, microphones: int) -> int:
-    return size(HEADER) + talkers * (size(PICK) + size(QUIET)) + microphones * size(LEVEL)
+def packet_length(talkers: int, microphones: int, votes: int | None = None) -> int:
+    """With so many `votes`, if it carries the bank."""
+    bank = 0 if votes is None else (votes + 1) * size(VOTE)
+    return size(HEADER) + talkers * (size(PICK) + size(QUIET)) + bank + microphones * size(LEVEL)
+
+
+def longest_packet(machine: StreamParameters) -> int:
+    votes = machine.most_votes if machine.bank else None
+    return packet_length(machine.max_talkers, machine.microphones, votes)
 
 
 def encode_report(report: Report) -> bytes:
     dead = sum(1 << microphone for microphone in report.dead)
+    votes = () if report.bank is None else (*report.bank, Vote(0, 0, False))
     return b"".join(
         [
-            _packed(HEADER, len(report.found), report.steady, report.lost, 1, 0, dead),
+            _packed(HEADER, len(report.found), report.steady, report.lost, 1, bool(votes), dead),
             *(_packed(PICK, each.line, each.score) for each in report.found),
             *(_packed(QUIET, each.quiet) for each in report.found),
+            *(_packed(VOTE, *vote) for vote in votes),
             *(_packed(LEVEL, level) for level in report.levels),
         ]
     )
@@ -84,10 +99,13 @@ def decode_report(packet: bytes) -> Report:
             word >> at & (1 << bits) - 1 for at, bits in zip(starts, layout.values(), strict=False)
         ]
 
-    count, steady, lost, trailer, spare, dead = take(HEADER)
+    count, steady, lost, trailer, bank, dead = take(HEADER)
     lines = [take(PICK) for _ in range(count)]
     quiet = [take(QUIET)[0] if trailer else 0 for _ in lines]
-    if spare or bool(rest) != bool(trailer):
+    votes = []
+    while bank and (vote := take(VOTE))[1]:
+        votes.append(Vote(vote[0], vote[1], bool(vote[2])))
+    if bank > trailer or bool(rest) != bool(trailer):
         raise InputError(f"not a result packet: {packet.hex(' ')}")
     return Report(
         found=tuple(
@@ -97,11 +115,13 @@ def decode_report(packet: bytes) -> Report:
         dead=tuple(microphone for microphone in range(dead.bit_length()) if dead >> microphone & 1),
         steady=bool(steady),
         lost=bool(lost),
+        bank=tuple(votes) if bank else None,
     )
 
 
-def block_result(report: Report, half_score: float) -> BlockResult:
-    found = picks(report.found, half_score)
+def block_result(report: Report, half_score: float, places: Ints) -> BlockResult:
+    """Its picks are rows of the room's candidates, which `places` gives for the chip's lines."""
+    found = picks([each._replace(line=int(places[each.line])) for each in report.found], half_score)
     return BlockResult(picks=found, dead=report.dead, levels=report.levels)
 
 

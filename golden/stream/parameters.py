@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
 from ..errors import require_known
 from ..front.parameters import BANDS, FrontParameters
-from ..front.wide_pairs import WIDE_EVIDENCE_BITS
-from ..results import MAX_TALKERS
+from ..matrix import reader
+from ..matrix.parameters import ARITHMETICS, MatrixParameters
+from ..matrix.rule import VoteRule, fitted
+from ..matrix.worth import FULL_WORTH, most_total
+from ..results import BLOCK_SECONDS, BLOCK_SECONDS_RANGE, MAX_TALKERS
+from ..search import LEAST_SCORE
 from ..settings import setting
-from ..sources import SOURCES
 
-#: Past the knee, a frame's support counts this many times more. A clear fit is seldom an echo.
-STEEPER = 2
-#: The heaviest that a frame can weigh.
-MOST_WEIGHT = 4
 #: What `stream-stochastic` changes.
-STOCHASTIC = {"cycles": 32}
+STOCHASTIC = {"arithmetic": "stochastic"}
 
-_SAMPLE_SHIFT = 5
-_HALF_SCORE_SPREADS = 0.4
+#: The bits of a stream by default, which is also what a sure vote weighs with logarithms.
+_CYCLES = 16
+#: The votes that the bank holds beyond its `duty`, which holds only in the long run. Set by hand:
+#: speech seldom brings more.
+_SPARE_VOTES = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,23 +37,30 @@ class StreamParameters(FrontParameters):
         *("band_bits", "onset", "damping", "clip", "evidence_bits", "softness", "chance"),
         *("noise_fit", "margin", "knee", "lively_score", "lively_noise_fit", "lively_margin"),
         *("claim_shift", "trust", "floor_margin", "floor_depth", "steady_margin", "count_shift"),
-        "sharpness",
+        *("sharpness", "source"),
     )
 
+    vote_rule: VoteRule = field(default_factory=fitted)
+
+    # What was asked for; `frames` and `segments` come as near as they can.
+    block_seconds: float = setting(BLOCK_SECONDS, *BLOCK_SECONDS_RANGE)
     most_close_pairs: int = setting(8, 0, 16)
     most_wide_pairs: int = setting(28, 0, 120)
     lines: int = setting(1024, 2, 1 << 16)
     wide_span: int = setting(7, 1, 1023)
+    duty: float = setting(1.0, 0.1, 1)
     prior: bool = setting(True)
     max_talkers: int = setting(4, 1, MAX_TALKERS + 1)
-    least_score: float = setting(0.1, 0, 0.99)
+    least_score: float = setting(LEAST_SCORE, 0, 0.99)
 
-    # Bit streams in place of sums, unless `cycles` is 0.
-    cycles: int = setting(0, 0, 64)
-    source: str = setting("lfsr")
+    arithmetic: str = setting("log")
+    # Stored room files ask for logarithms with 0.
+    cycles: int = setting(_CYCLES, 0, 64)
     seed: int = setting(0, 0, 1 << 32)
 
-    # Ports that show every evidence and score. Co-simulation always has them.
+    # Packets also carry the block's votes.
+    bank: bool = setting(False)
+    # Ports that show every evidence, vote and score. Co-simulation always has them.
     probe: bool = setting(False)
 
     # The slowest clock that the chip must keep up at; 0 chooses one.
@@ -60,71 +68,71 @@ class StreamParameters(FrontParameters):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_known(self.source, SOURCES, "random source")
+        require_known(self.arithmetic, ARITHMETICS, "arithmetic")
 
     @property
     def stochastic(self) -> bool:
-        return self.cycles > 0 and bool(self.close_pairs)
+        return self.arithmetic == "stochastic" and self.cycles > 0
+
+    # The matrix.
 
     @property
-    def sample_shift(self) -> int:
-        """The mean line is taken from 2 to this power of the lines."""
-        return min(_SAMPLE_SHIFT, self.lines.bit_length() - 1)
+    def pooled(self) -> int:
+        """The front end's band-frames in a frame of the matrix.
 
-    # A line's total in one column.
-
-    @property
-    def most_close(self) -> int:
-        """The greatest sum of the close pairs' evidence."""
-        return len(self.close_pairs) * ((1 << self.evidence_bits) - 1)
-
-    @property
-    def most_wide(self) -> int:
-        return len(self.wide_pairs) * ((1 << WIDE_EVIDENCE_BITS) - 1)
-
-    @property
-    def most_total(self) -> int:
-        return (self.most_close << self.rule.close_shift) + self.most_wide
+        Wide pairs have new evidences only once a segment, so alone they vote only that often.
+        """
+        return 1 if self.close_pairs else self.segment_frames * BANDS
 
     @cached_property
-    def spread(self) -> float:
-        """How far a total strays by chance, with the pairs taken as independent."""
-        return math.hypot(*self._spreads)
+    def matrix(self) -> MatrixParameters:
+        """The matrix that the chip works a line at a time. It has a column for each pair."""
+        cycles = self.cycles if self.stochastic else _CYCLES
+        return MatrixParameters(
+            lines=self.lines,
+            columns=len(self.pairs),
+            frames=self.frames * BANDS // self.pooled,
+            arithmetic="stochastic" if self.stochastic else "log",
+            evidence_bits=(max(cycles, _CYCLES) - 1).bit_length(),
+            cycles=cycles,
+            source="sobol",
+            seed=self.seed,
+        )
+
+    @cached_property
+    def slope(self) -> float:
+        """The natural logarithm of what a step of a line's total is worth."""
+        rule = self.vote_rule
+        return rule.sharpness / (most_total(self, rule) + rule.dullness)
 
     @property
-    def _spreads(self) -> tuple[float, float]:
-        close, wide = self.rule.close_spread * 2**self.rule.close_shift, self.rule.wide_spread
-        return close * math.sqrt(len(self.close_pairs)), wide * math.sqrt(len(self.wide_pairs))
+    def full_weight(self) -> int:
+        return self.matrix.cycles * FULL_WORTH
 
-    @cached_property
-    def chance(self) -> int:
-        return round(self.rule.chance * self.spread)
+    # The bank, and its scores.
 
-    @cached_property
-    def margin(self) -> int:
-        return round(self.rule.margin * self.spread)
-
-    @cached_property
-    def knee(self) -> int:
-        return round(self.rule.knee * self.spread)
-
-    # Scores.
+    @property
+    def most_votes(self) -> int:
+        """The bank drops any more of a block."""
+        return min(round(self.duty * self.matrix.frames) + _SPARE_VOTES, self.matrix.frames)
 
     @property
     def most_score(self) -> int:
-        return self.frames * BANDS * MOST_WEIGHT * (1 + STEEPER) * self.most_total
+        """As the reader counts, before `stress`."""
+        return reader.most_score(self.most_votes * self.full_weight)
+
+    @cached_property
+    def stress(self) -> reader.Stress:
+        share = self.vote_rule.close_half if self.close_pairs else self.vote_rule.spread_half
+        votes = self.duty * self.matrix.frames
+        return reader.Stress(share * reader.most_score(votes * self.full_weight))
 
     @cached_property
     def half_score(self) -> float:
-        """The chip's score that users see as 0.5: about what a talker gets in a lively room.
-
-        A wide pair's luck holds for every column of a segment, so it adds up that much faster.
-        """
-        close, wide = self._spreads
-        luck = math.sqrt(close**2 + wide**2 * self.segment_frames * BANDS)
-        return self.frames * BANDS * _HALF_SCORE_SPREADS * luck
+        """The score in a packet that users see as 0.5: about what a faint talker gets."""
+        return self.stress.half_score
 
     @cached_property
     def least_chip_score(self) -> int:
-        """`least_score`, as the chip counts."""
-        return int(self.half_score * self.least_score / (1 - self.least_score))
+        """`least_score`, as the reader counts."""
+        return self.stress.least(self.least_score)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from stochloc.golden.board.framing import longest_frame
 from stochloc.golden.board.parameters import CHARACTER_BITS, CLOCK_HZ, BoardParameters
-from stochloc.golden.stream.packets import packet_length
+from stochloc.golden.stream.packets import longest_packet
 from stochloc.golden.stream.parameters import StreamParameters
 
 from ..stream.timing import block_cycles, latency_cycles, wait_cycles
@@ -14,7 +14,7 @@ from ..stream.timing import block_cycles, latency_cycles, wait_cycles
 
 def uart_cycles(board: BoardParameters, machine: StreamParameters) -> int:
     """To send the longest frame."""
-    longest = longest_frame(packet_length(machine.max_talkers, machine.microphones))
+    longest = longest_frame(longest_packet(machine))
     return longest * CHARACTER_BITS * board.baud_cycles
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from stochloc.golden.errors import InputError
 from stochloc.golden.stream.packets import HEADER, LEVEL, PICK, QUIET, Layout
 from stochloc.golden.stream.parameters import StreamParameters
 
@@ -32,6 +33,8 @@ class Register:
 
 def register_map(machine: StreamParameters) -> dict[str, Register]:
     """By name. The offsets are the same on every chip; only the rows' lengths differ."""
+    if machine.bank:
+        raise InputError("the registers hold no votes; leave out the setting bank, or the wrapper")
     talkers, microphones = machine.max_talkers, machine.microphones
     return {
         "id": Register(0x00, "r", {"id": 32}, f"Always 0x{IDENTITY:08X}"),

@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from stochloc.golden.front.correlator import COHERENCE_BITS
 from stochloc.golden.front.parameters import BANDS, ONSET_BITS, FrontParameters
 
-from ..parts import count, plus_product, register, shift_in, sign_and_size, step, taken, wire
+from ..parts import plus_product, register, shift_in, sign_and_size, step, taken, wire
 from .divider import Divider
 from .history import History
 from .onsets import BAND_SAMPLES, SAMPLE
@@ -39,19 +39,26 @@ class Correlator(wiring.Component):
     | Port | Carries |
     |---|---|
     | `bands` | `BAND_SAMPLES` |
-    | `coherences` | For each frame: each pair's bands, and each band's lags, in turn |
+    | `wanted` | After each frame, a bit for each band |
+    | `coherences` | For each band that is wanted: each pair's lags |
     """
 
     def __init__(self, front: FrontParameters) -> None:
         self._front = front
-        super().__init__({"bands": In(BAND_SAMPLES), "coherences": Out(COHERENCES)})
+        super().__init__(
+            {
+                "bands": In(BAND_SAMPLES),
+                "wanted": In(stream.Signature(1)),
+                "coherences": Out(COHERENCES),
+            }
+        )
 
     @staticmethod
     def cycles(front: FrontParameters) -> int:
         """Without the cycle that takes each sample."""
         summing = _passes(front) * (front.frame_samples + _LANES + _LATENCY)
         dividing = front.lags * Divider.cycles(COHERENCE_BITS)
-        return len(front.close_pairs) * BANDS * (summing + dividing)
+        return BANDS * (1 + len(front.close_pairs) * (summing + dividing))
 
     def elaborate(self, platform: object) -> Module:
         m, front = Module(), self._front
@@ -113,11 +120,22 @@ class Correlator(wiring.Component):
             with m.Else():
                 m.next = "DIVIDE"
 
+        def next_band() -> None:
+            m.next = "ASK"
+            with m.If(step(m, band, BANDS)):
+                m.next = "LISTEN"
+
         with m.FSM():
             with m.State("LISTEN"):
                 m.d.comb += self.bands.ready.eq(1)
                 with m.If(self.bands.valid & history.last), m.If(step(m, index, size)):
+                    m.next = "ASK"
+            with m.State("ASK"):
+                m.d.comb += self.wanted.ready.eq(1)
+                with m.If(self.wanted.valid & self.wanted.payload):
                     m.next = "MULTIPLY"
+                with m.Elif(self.wanted.valid):
+                    next_band()
             with m.State("MULTIPLY"):
                 m.d.comb += reading.eq(1)
                 with m.If(step(m, index, reads)):
@@ -139,6 +157,6 @@ class Correlator(wiring.Component):
                     with m.If(step(m, lag, front.lags)):
                         m.d.sync += Cat(lane, squared, audible, *totals).eq(0)
                         m.next = "MULTIPLY"
-                        with m.If(count(m, (band, BANDS), (pair, pairs))):
-                            m.next = "LISTEN"
+                        with m.If(step(m, pair, pairs)):
+                            next_band()
         return m

@@ -8,7 +8,7 @@ from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from stochloc.golden.stream.packets import HEADER, LEVEL, PICK, QUIET, Layout, packet_length, size
+from stochloc.golden.stream.packets import HEADER, LEVEL, PICK, QUIET, VOTE, Layout, size
 
 from ..parts import step, wire
 
@@ -22,23 +22,29 @@ class Encoder(wiring.Component):
     | Port | Carries |
     |---|---|
     | `reports` | A `count` of talkers, a `verdict` and `lost`; taken as the last byte is made |
-    | `places` | For each report, two rounds of `most` places. The first `count` hold talkers |
+    | `picks` | For each report, `most` scores, then as many quiet parts. Only `count` are sent |
+    | `votes` | If it has a layout of a `vote`: the bank's, up to one that weighs 0 |
     | `packets` | `BYTES` |
     """
 
-    def __init__(self, most: int, found: data.StructLayout, verdict: data.StructLayout) -> None:
-        self._most = most
-        report = data.StructLayout({"count": range(most + 1), "verdict": verdict, "lost": 1})
-        ports = {"reports": In(stream.Signature(report)), "places": In(stream.Signature(found))}
-        super().__init__({**ports, "packets": Out(BYTES)})
+    #: For each byte.
+    CYCLES = 2
 
-    @staticmethod
-    def cycles(most: int, microphones: int) -> int:
-        """For any packet."""
-        return 2 * packet_length(most, microphones)
+    def __init__(
+        self,
+        most: int,
+        pick: data.StructLayout,
+        verdict: data.StructLayout,
+        vote: data.StructLayout | None = None,
+    ) -> None:
+        self._most, self._sends_bank = most, vote is not None
+        report = data.StructLayout({"count": range(most + 1), "verdict": verdict, "lost": 1})
+        ports = {"reports": In(stream.Signature(report)), "picks": In(stream.Signature(pick))}
+        votes = {} if vote is None else {"votes": In(stream.Signature(vote))}
+        super().__init__({**ports, **votes, "packets": Out(BYTES)})
 
     def elaborate(self, platform: object) -> Module:
-        m, report, found = Module(), self.reports.payload, self.places.payload
+        m, report, found = Module(), self.reports.payload, self.picks.payload
         verdict, byte = report.verdict, Signal(self.packets.payload.shape())
         place, item = Signal(range(size(PICK))), Signal(range(max(self._most, len(verdict.dead))))
         free, wanted = wire(m, self.reports.valid & ~self.packets.valid, "free"), Signal()
@@ -54,21 +60,28 @@ class Encoder(wiring.Component):
             m.d.comb += [byte.data.eq(word.as_value().word_select(place, 8)), wanted.eq(shown)]
             return step(m, place, size(layout))
 
-        def send_places(layout: Layout, values: Sequence[Value], then: str) -> None:
-            with m.If(free & self.places.valid), m.If(send(layout, values, item < report.count)):
-                m.d.comb += self.places.ready.eq(1)
+        def send_picks(layout: Layout, values: Sequence[Value], then: str) -> None:
+            with m.If(free & self.picks.valid), m.If(send(layout, values, item < report.count)):
+                m.d.comb += self.picks.ready.eq(1)
                 with m.If(step(m, item, self._most)):
                     m.next = then
 
         with m.FSM():
             with m.State("HEADER"), m.If(free):
-                flags = report.count, verdict.steady, report.lost, 1, 0, verdict.dead
+                flags = report.count, verdict.steady, report.lost, 1, self._sends_bank, verdict.dead
                 with m.If(send(HEADER, flags)):
                     m.next = "PICKS"
             with m.State("PICKS"):
-                send_places(PICK, (found.line, found.score), "QUIET")
+                send_picks(PICK, (found.line, found.score), "QUIET")
             with m.State("QUIET"):
-                send_places(QUIET, (found.quiet,), "LEVELS")
+                send_picks(QUIET, (found.score,), "VOTES" if self._sends_bank else "LEVELS")
+            if self._sends_bank:
+                vote = self.votes.payload
+                with m.State("VOTES"), m.If(free & self.votes.valid):
+                    with m.If(send(VOTE, (vote.line, vote.weight, vote.quiet))):
+                        m.d.comb += self.votes.ready.eq(1)
+                        with m.If(vote.weight == 0):
+                            m.next = "LEVELS"
             with m.State("LEVELS"), m.If(free), m.If(send(LEVEL, (verdict.loudest[item],))):
                 with m.If(step(m, item, len(verdict.dead))):
                     m.d.comb += [byte.last.eq(1), self.reports.ready.eq(1)]

@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from stochloc.golden.stream.parameters import StreamParameters
 
-from ..parts import register, shift_in, step, wire
-from .scanner import Scanner, found_layout, others_layout
+from ..parts import register, shift_in, step, taken, wire
+from .reader import Reader, found_layout, others_layout
 
 _ROUNDS = 2
 
@@ -25,7 +25,7 @@ class Search(wiring.Component):
     |---|---|
     | `requests` | The `most` talkers to find, and whether to `guess`; taken only as `counts` is |
     | `counts` | How many were found |
-    | `places` | While a count is on offer, each place in turn, over and over. Take whole rounds |
+    | `places` | While a count is on offer, two rounds of the places. Take them all first |
     | `others`, `found` | A scan, and its best line |
     """
 
@@ -45,7 +45,7 @@ class Search(wiring.Component):
     def cycles(machine: StreamParameters) -> int:
         """The most for one search, with its scans."""
         scans = machine.max_talkers + 1
-        return scans * Scanner.cycles(machine) + _ROUNDS * machine.max_talkers + 1
+        return scans * Reader.cycles(machine) + _ROUNDS * machine.max_talkers + 1
 
     def elaborate(self, platform: object) -> Module:
         m, machine = Module(), self._machine
@@ -53,6 +53,7 @@ class Search(wiring.Component):
         ring = [register(found_layout(machine), "place") for _ in range(most)]
         used, count, turn = Signal(most), self.counts.payload, Signal(range(most))
         turning, replacing, again = Signal(), Signal(), Signal()
+        shown = Signal(range(_ROUNDS + 1))
         m.d.comb += [
             self.others.payload.lines.eq(Cat(each.line for each in ring)),
             self.others.payload.counts[1:].eq(used[1:]),
@@ -82,8 +83,10 @@ class Search(wiring.Component):
                 go_round(Mux(turn < 2, again & (turn == 0), extending), "ANSWER")
             with m.State("ANSWER"):
                 m.d.comb += [self.counts.valid.eq(1), self.requests.ready.eq(self.counts.ready)]
-                m.d.comb += [self.places.valid.eq(1), turning.eq(self.places.ready)]
+                m.d.comb += [self.places.valid.eq(shown != _ROUNDS), turning.eq(taken(self.places))]
+                with m.If(turning), m.If(step(m, turn, most)):
+                    m.d.sync += shown.eq(shown + 1)
                 with m.If(self.counts.ready):
-                    m.d.sync += Cat(count, used, again).eq(0)
+                    m.d.sync += Cat(count, used, again, shown).eq(0)
                     m.next = "FIRST_TWO"
         return m

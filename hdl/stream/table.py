@@ -2,29 +2,52 @@
 
 from __future__ import annotations
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Array, Cat, Const, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from stochloc.golden.stream.geometry import Table
+from stochloc.golden.stream.geometry import RUN_BITS, Table
 from stochloc.golden.stream.packets import line_layout, size, table_packet
 from stochloc.golden.stream.parameters import StreamParameters
 
-from ..memories import PRESET, SinglePort, lookup
-from ..parts import register, step, taken, wire
+from ..memories import PRESET, SinglePort
+from ..parts import register, select, step, taken, wire
 from .packets import BYTES
 
 
 def line_word(machine: StreamParameters) -> data.StructLayout:
-    """A line as it is uploaded, and whether it is the `last`."""
-    return data.StructLayout({**line_layout(machine), "last": 1})
+    return data.StructLayout(line_layout(machine))
 
 
-def line_words(machine: StreamParameters) -> wiring.Signature:
-    return lookup(range(machine.lines), line_word(machine))
+def delay_shape(machine: StreamParameters) -> Shape:
+    """Of a close pair's delay in steps, or a wide pair's in lags."""
+    kinds = (machine.close_pairs, machine.close_reach), (machine.wide_pairs, machine.wide_reach)
+    reach = max(reach for pairs, reach in kinds if pairs)
+    return Shape.cast(range(-reach, reach + 1))
 
 
-def arrival(m: Module, machine: StreamParameters, word: data.View, mic: int, since: int) -> Value:
+def table_port(machine: StreamParameters) -> wiring.Signature:
+    """Seen by the reader. A line's `word` comes a cycle after `en`, and holds.
+
+    `delay` is that word's for any `pair`, at once. `ends` says that no line follows `passed`.
+    """
+    lines = range(machine.lines)
+    asked = {"en": Out(1), "addr": Out(lines), "pair": Out(range(len(machine.pairs)))}
+    asked["passed"] = Out(range(machine.lines + (1 << RUN_BITS)))
+    told = {"word": In(line_word(machine)), "delay": In(delay_shape(machine)), "ends": In(1)}
+    return wiring.Signature(asked | told)
+
+
+def is_wide(m: Module, machine: StreamParameters, pair: Value) -> Value:
+    """The wide pairs come after the close ones."""
+    if not (machine.close_pairs and machine.wide_pairs):
+        return Const(bool(machine.wide_pairs))
+    return wire(
+        m, select([0] * len(machine.close_pairs) + [1] * len(machine.wide_pairs), pair), "is_wide"
+    )
+
+
+def _arrival(m: Module, machine: StreamParameters, word: data.View, mic: int, since: int) -> Value:
     """The steps by which a line's sound reaches `mic` after `since`. Matches `Delays.close`."""
 
     def time(each: int) -> Value | int:
@@ -47,26 +70,28 @@ class GeometryTable(wiring.Component):
     | `upload` | A new table, which may be shorter. Words past the end are dropped |
     | `loading` | High from a packet's first byte to its last |
     | `locked` | No byte is taken while this is high, and only then may `lines` be read |
-    | `lines` | A read port |
+    | `lines` | A `table_port` |
     """
 
     def __init__(self, machine: StreamParameters, table: Table) -> None:
         self._machine, self._table = machine, table
         ports = {"upload": In(BYTES), "loading": Out(1), "locked": In(1)}
-        super().__init__({**ports, "lines": In(line_words(machine))})
+        super().__init__({**ports, "lines": In(table_port(machine))})
 
     def elaborate(self, platform: object) -> Module:
         m, machine = Module(), self._machine
-        bits, length = line_word(machine).size - 1, size(line_layout(machine))
+        bits, length = line_word(machine).size, size(line_layout(machine))
         packet = table_packet(machine, self._table)
         init = [
             int.from_bytes(packet[at:][:length], "little") for at in range(0, len(packet), length)
         ]
         m.submodules.words = words = SinglePort(bits, machine.lines, init)
         final = Signal(range(machine.lines), init=len(init) - 1, reset_less=True, attrs={PRESET: 1})
-        last = register(1, "last")
-        with m.If(self.lines.en):
-            m.d.sync += last.eq(self.lines.addr == final)
+        steps, held = machine.delay_steps, self.lines.word
+        delays = [_arrival(m, machine, held, *pair) for pair in machine.close_pairs] + [
+            _arrival(m, machine, held, *pair) + steps // 2 >> steps.bit_length() - 1
+            for pair in machine.wide_pairs
+        ]
 
         byte, line = self.upload.payload, Signal(range(machine.lines + 1))
         earlier, place = register(8 * (length - 1), "earlier"), Signal(range(length))
@@ -76,7 +101,9 @@ class GeometryTable(wiring.Component):
             words.addr.eq(Mux(words.write, line, self.lines.addr)),
             words.write_data.eq(word),
             words.read.eq(self.lines.en),
-            self.lines.data.eq(Cat(words.read_data, last)),
+            held.eq(words.read_data),
+            self.lines.delay.eq(Array(delays)[self.lines.pair]),
+            self.lines.ends.eq(self.lines.passed >= final),
         ]
         with m.If(taken(self.upload)):
             m.d.sync += [earlier.eq(word[8:]), self.loading.eq(~byte.last)]

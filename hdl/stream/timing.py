@@ -1,16 +1,18 @@
 """Bounds on the chip's cycles, summed from its blocks' own, and the clock and buffer that follow.
 
-The front end's blocks overlap in part, but are counted as if only one worked at a time. The search
-runs beside them, until they are `frames_ahead` into the next block.
+The front end's blocks overlap in part, but are counted as if only one worked at a time. The matrix
+votes beside them, and reads its bank until they are `frames_ahead` into the next block.
 """
 
 from __future__ import annotations
 
 import math
 
+from stochloc.golden.board.parameters import BAUD, CHARACTER_BITS
 from stochloc.golden.errors import InputError
-from stochloc.golden.front.parameters import TICK
+from stochloc.golden.front.parameters import BANDS, TICK
 from stochloc.golden.front.wide_pairs import most_peaks
+from stochloc.golden.stream.packets import longest_packet
 from stochloc.golden.stream.parameters import StreamParameters
 
 from ..front.correlator import Correlator
@@ -20,15 +22,20 @@ from ..front.onsets import Onsets
 from ..front.whitener import Whitener
 from ..front.wide_pairs import Coincidences, Contrast
 from .buffer import Buffer
+from .gate import Gate
 from .packets import Encoder
 from .search import Search
-from .stores import WideStore
+from .stress import Stress
+from .voter import Voter
 
 # Idle cycles cost next to nothing, so a clock up to this much faster is worth a shorter buffer.
-_HEADROOM = 1.6
+_HEADROOM = 2.5
 # One of the FPGA's RAMs, and the smallest macro. Nothing is gained under it.
 _BUFFER_WORDS = 256
 _CLOCK_STEP_HZ = 100_000
+#: A packet that carries the bank keeps the next block from voting, so it must be taken at this
+#: many bytes a second. That is the board's UART, with one byte in five escaped.
+BANK_BYTES_A_SECOND = BAUD // CHARACTER_BITS * 5 // 6
 
 
 def _even_cycles(machine: StreamParameters) -> int:
@@ -39,18 +46,26 @@ def _even_cycles(machine: StreamParameters) -> int:
 
 def frame_cycles(machine: StreamParameters) -> int:
     """To take in a frame's samples and work on them."""
-    uneven = Coincidences, Levels, Correlator, Interpolator
-    return _even_cycles(machine) + sum(block.cycles(machine) for block in uneven)
+    uneven = sum(block.cycles(machine) for block in (Coincidences, Levels, Correlator))
+    return _even_cycles(machine) + uneven + BANDS * Gate.CYCLES
 
 
 def segment_cycles(machine: StreamParameters) -> int:
     """What the end of a segment adds. It is more than the clearing that follows a reset."""
-    return sum(block.segment_cycles(machine) for block in (Coincidences, Contrast, WideStore))
+    return sum(block.segment_cycles(machine) for block in (Coincidences, Contrast))
+
+
+def vote_cycles(machine: StreamParameters) -> int:
+    """For a frame of the matrix, from its coherences to its vote."""
+    waiting = Buffer.cycles(1 + len(machine.close_pairs) * machine.lags)
+    return waiting + Interpolator.cycles(machine) + Voter.cycles(machine)
 
 
 def search_cycles(machine: StreamParameters) -> int:
     """From a block's last evidence to its packet's last byte, with `max_talkers` talkers."""
-    return Search.cycles(machine) + Encoder.cycles(machine.max_talkers, machine.microphones)
+    voting = _segment_votes(machine) if machine.wide_pairs else BANDS
+    reading = Search.cycles(machine) + Stress.cycles(machine)
+    return voting * vote_cycles(machine) + reading + Encoder.CYCLES * longest_packet(machine)
 
 
 def block_cycles(machine: StreamParameters) -> int:
@@ -72,7 +87,7 @@ def least_clock_hz(machine: StreamParameters) -> float:
     """The slowest clock at which the chip can keep up."""
     listening, block = _listening_cycles(machine), machine.block_samples / machine.sample_rate
     # A search that outlasts a segment takes the rest of its time from the listening.
-    longer = block + block / machine.segments
+    longer = block + block / machine.segments - _sending_seconds(machine)
     return max(listening / block, (listening + latency_cycles(machine)) / longer)
 
 
@@ -83,17 +98,23 @@ def clock_hz(machine: StreamParameters) -> int:
     if 0 < machine.clock_hz < least:
         raise InputError(
             f"this chip needs a clock of {least / 1e6:.2f} MHz to keep up; "
-            "use a larger cell, or fewer max_talkers, cycles or pairs"
+            "use a larger cell, or fewer max_talkers or pairs"
         )
     room = _BUFFER_WORDS // machine.microphones - 1
     rushed = max(cycles / (room + spread) for cycles, spread in _rushes(machine))
-    best = min(max(least, latency / segment, rushed * machine.sample_rate), least * _HEADROOM)
+    hidden = latency / max(segment - _sending_seconds(machine), segment / _HEADROOM)
+    best = min(max(least, hidden, rushed * machine.sample_rate), least * _HEADROOM)
     return machine.clock_hz or _CLOCK_STEP_HZ * math.ceil(best / _CLOCK_STEP_HZ)
 
 
 def frames_ahead(machine: StreamParameters) -> int:
     """How far the front end goes on while a block is searched."""
     return min(math.ceil(_searching(machine) / machine.frame_samples), machine.segment_frames)
+
+
+def frames_held(machine: StreamParameters) -> int:
+    """Those that can wait to vote. With wide pairs, a segment's first go as the next one begins."""
+    return machine.segment_frames + 1 if machine.wide_pairs else frames_ahead(machine) + 1
 
 
 def buffer_instants(machine: StreamParameters) -> int:
@@ -106,7 +127,14 @@ def buffer_instants(machine: StreamParameters) -> int:
 
 def _searching(machine: StreamParameters) -> int:
     """The instants that come between a block's last and the end of its search."""
-    return max(_backlogs(machine)[:-1]) + _instants(machine, search_cycles(machine))
+    sending = math.ceil(_sending_seconds(machine) * machine.sample_rate)
+    return max(_backlogs(machine)[:-1]) + _instants(machine, search_cycles(machine)) + sending
+
+
+def _sending_seconds(machine: StreamParameters) -> float:
+    """It is held to half a block, which only the blocks of a test can be short enough to need."""
+    block = machine.block_samples / machine.sample_rate
+    return min(machine.bank * longest_packet(machine) / BANK_BYTES_A_SECOND, block / 2)
 
 
 def _backlogs(machine: StreamParameters) -> list[int]:
@@ -115,7 +143,14 @@ def _backlogs(machine: StreamParameters) -> list[int]:
 
 
 def _listening_cycles(machine: StreamParameters) -> int:
-    return machine.frames * frame_cycles(machine) + machine.segments * segment_cycles(machine)
+    """The front end and the matrix work side by side, but for a segment's end."""
+    hearing = machine.segment_frames * frame_cycles(machine)
+    voting = _segment_votes(machine) * vote_cycles(machine)
+    return machine.segments * (max(hearing, voting) + segment_cycles(machine))
+
+
+def _segment_votes(machine: StreamParameters) -> int:
+    return machine.matrix.frames // machine.segments
 
 
 def _lag_cycles(machine: StreamParameters) -> int:

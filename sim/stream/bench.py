@@ -19,9 +19,10 @@ from stochloc.golden.arrays import Floats, Ints
 from stochloc.golden.errors import InputError
 from stochloc.golden.front.parameters import TICK
 from stochloc.golden.stream import packets
-from stochloc.golden.stream.chip import Chip, Report
+from stochloc.golden.stream.chip import Chip, Report, Working
 from stochloc.golden.stream.geometry import Table
 from stochloc.golden.stream.parameters import StreamParameters
+from stochloc.golden.stream.voter import Cast
 from stochloc.hdl.stream import timing
 
 from ..pins import PERIOD_NS, Pins, cycle_now
@@ -38,8 +39,9 @@ class Job:
     one. With `abandon`, the bench stops after that many cycles, and the next job resets the chip.
     For the first `hold` cycles it takes no result, so the next block has to wait for the search.
 
-    In a job of one block, a `late_table` is still arriving when the block ends, so the search must
-    wait for it; a `next_table` is offered during the search, so it must wait for the next block.
+    In a job of one block, a `late_table` comes once all but the last segment has voted. It is still
+    arriving when the block ends, so the votes must wait for it. A `next_table` is offered during
+    the search, so it must wait for that to end.
     """
 
     samples: Ints | Floats
@@ -94,11 +96,12 @@ class StreamBench:
 
         reports = []
         for number, (block, (packet, cycle)) in enumerate(zip(blocks, sent, strict=True)):
-            heard = self._chip.hear(block)
+            working = self._work(block, job)
             if probe:
-                report = probe.check(self._chip, heard, job.talkers)
+                report = probe.check(self._chip, working, job.talkers)
             else:
-                report = self._chip.report(heard, self._chip.support(heard).best, job.talkers)
+                best = self._chip.reader.open(working.bank).best
+                report = self._chip.report(working, best, job.talkers)
             reports.append(replace(report, lost=job.gap and number == 0))
             if packet != packets.encode_report(reports[-1]):
                 raise CheckFailed(f"{_difference(packet, reports[-1])}, by clock cycle {cycle}")
@@ -110,6 +113,18 @@ class StreamBench:
             raise CheckFailed(f"a byte or a probed word is left over on clock cycle {cycle_now()}")
         self._needs_reset = False
         return Outcome(reports, cycle_now() - start)
+
+    def _work(self, block: Ints, job: Job) -> Working:
+        """A `late_table` casts the last segment's votes, and only those stay in the bank."""
+        if job.late_table is None:
+            return self._chip.work(block)
+        before, since = self._chip.voter, _last_segment(self._chip.machine)
+        self._adopt(job.late_table)
+        late = self._chip.work(block, since)
+        early = before.run(late.heard, late.marks)
+        parts = early.only(early.frames < since), late.cast.only(late.cast.frames >= since)
+        joined: list[Any] = [np.concatenate(each) for each in zip(*parts, strict=True)]
+        return late._replace(cast=Cast(*joined))
 
     async def _reset(self) -> None:
         dut, pins = self._dut, self._pins
@@ -157,8 +172,12 @@ class StreamBench:
                 raise CheckFailed(
                     f"sample {start - 1} is still waiting on clock cycle {cycle_now()}"
                 )
-            if job.late_table is not None and start + size == len(words):
-                self._adopt(job.late_table)
+            if (
+                job.late_table is not None
+                and start == len(words) * (machine.segments - 1) // machine.segments
+            ):
+                await samples.wait()
+                await Timer(timing.block_cycles(machine) * PERIOD_NS, "ns")
                 held = repeat(True, _late_cycles(machine))
                 table.set_pause_generator(chain([False] * 4, held, repeat(False)))
                 await table.send(packets.table_packet(machine, job.late_table))
@@ -170,7 +189,9 @@ class StreamBench:
                 # Python wakes on every cycle while a beat waits, so do not run ahead of the chip.
                 await probe.ticks(start // size + 1)
         if job.next_table is not None:
-            if results.empty() and not self._pins["m_axis_tvalid"]:
+            if probe:
+                await probe.votes(machine.matrix.frames)
+            elif results.empty() and not self._pins["m_axis_tvalid"]:
                 await RisingEdge(self._dut.m_axis_tvalid)
             await table.send(packets.table_packet(machine, job.next_table))
         received = []
@@ -191,13 +212,20 @@ def _cycle_limit(machine: StreamParameters, job: Job) -> int:
     tables = sum(table is not None for table in (job.table, job.late_table, job.next_table))
     beats = job.samples.size + 64 * (blocks + machine.lines * tables)
     delays = beats / (1 - job.stall) ** 2 + job.real_time * len(job.samples) * _period(machine)
-    delays += job.hold + (job.late_table is not None) * _late_cycles(machine)
+    delays += job.hold + (job.late_table is not None) * (
+        _late_cycles(machine) + timing.block_cycles(machine)
+    )
     return timing.segment_cycles(machine) + blocks * timing.block_cycles(machine) + round(delays)
 
 
 def _late_cycles(machine: StreamParameters) -> int:
-    """Enough for the chip to finish a block of which it has one frame to go."""
-    return timing.frame_cycles(machine) + timing.segment_cycles(machine)
+    """Enough for the chip to hear a segment."""
+    return machine.segment_frames * timing.frame_cycles(machine) + timing.segment_cycles(machine)
+
+
+def _last_segment(machine: StreamParameters) -> int:
+    """Its first frame of the matrix."""
+    return machine.matrix.frames * (machine.segments - 1) // machine.segments
 
 
 def _period(machine: StreamParameters) -> int:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from stochloc.golden.arrays import Ints
+from stochloc.golden.front.front_end import FrontEnd
 from stochloc.golden.front.parameters import SAMPLE_BITS
 from stochloc.golden.front.rule import Rule
 from stochloc.golden.front.sizing import Delays
+from stochloc.golden.matrix.rule import VoteRule
+from stochloc.golden.search import search
 from stochloc.golden.stream.chip import Chip
 from stochloc.golden.stream.geometry import Table
 from stochloc.golden.stream.parameters import StreamParameters
@@ -43,13 +46,26 @@ SMALL = StreamParameters(
         floor_depth=3,
         opening_frames=1,
         busy=0.15,
-        close_shift=3,
-        close_spread=1.0,
-        wide_spread=1.1,
-        chance=0.5,
-        margin=0.4,
-        knee=1.5,
-        stream_octaves=2.5,
+        faint=0.05,
+    ),
+    vote_rule=VoteRule(
+        worth=14,
+        spread_worth=12,
+        onset_power=0.6,
+        clarity_power=1.5,
+        sharpness=9,
+        dullness=20,
+        close_width=1.4,
+        wide_width=0.6,
+        spread_width=0.7,
+        taper=1.5,
+        wide_part=0.6,
+        chance=0.1,
+        claim=1.6,
+        slack=0.2,
+        close_half=0.06,
+        spread_half=0.06,
+        matrix_half=0.06,
     ),
     sample_rate=8000,
     frame_samples=20,
@@ -62,9 +78,11 @@ SMALL = StreamParameters(
     wide_span=2,
     max_talkers=3,
     least_score=0.2,
-    cycles=0,
-    source="lfsr",
+    duty=1.0,
+    arithmetic="log",
+    cycles=16,
     seed=0,
+    bank=False,
     probe=True,
     clock_hz=0,
 )
@@ -74,19 +92,20 @@ STRESSED = replace(
     microphones=4,
     close_pairs=((0, 2), (3, 2)),
     wide_pairs=((0, 1), (1, 3)),
-    segments=6,
+    segments=3,
     lines=15,
     wide_reach=15,
     wide_span=4,
     whitening=3,
+    duty=0.7,
 )
 KINDS = ("talkers", "tones", "loud", "fan", "dead", "gated", "quiet", "steady", "alike", "silent")
-_TRIED_LINES = 1 << 12
+_TRIED_TABLES = 60
 _TRIES_A_LINE = 100
 
 
 def random_table(machine: StreamParameters, rng: Generator, lines: int | None = None) -> Table:
-    """Any lines whose delays the chip can hold. The first few stand for the mean line."""
+    """Any lines whose delays the chip can hold. Most are in order of their first row."""
     lines = lines or machine.lines
     reaches = np.array([0, *machine.time_reaches[1:]])[:, None]
     times = rng.integers(-reaches, reaches + 1, (len(reaches), _TRIES_A_LINE * lines))
@@ -95,19 +114,15 @@ def random_table(machine: StreamParameters, rng: Generator, lines: int | None = 
     held = np.all(np.abs(delays.close(machine.close_pairs)) <= machine.close_reach, axis=0)
     held &= np.all(np.abs(delays.wide(machine.wide_pairs)) + spans <= machine.wide_reach, axis=0)
     kept = np.flatnonzero(held)[:lines]
-    sampled = rng.permutation(min(lines, machine.lines)) < 1 << machine.sample_shift
-    return Table(
-        times=times[:, kept],
-        spans=spans[kept],
-        discounts=rng.integers(4, size=lines),
-        sampled=np.pad(sampled, (0, lines - len(sampled))),
-    )
+    firsts = delays.close(machine.close_pairs[:1]).sum(axis=0)[kept]
+    kept = kept[np.argsort(firsts + 2 * (rng.random(lines) < 0.1), kind="stable")]
+    return Table(times[:, kept], spans[kept], rng.integers(4, size=lines), np.arange(lines))
 
 
 def aimed_table(machine: StreamParameters, rng: Generator) -> Table:
     """A table with one line that is equally far from every microphone, for the highest scores."""
     table, line = random_table(machine, rng), rng.integers(machine.lines)
-    table.times[:, line] = table.discounts[line] = table.sampled[:] = 0
+    table.times[:, line] = table.discounts[line] = 0
     return table
 
 
@@ -141,16 +156,19 @@ def stress_samples(machine: StreamParameters, kind: str, rng: Generator) -> Ints
 
 
 def edge_table(machine: StreamParameters, samples: Ints, score: int, rng: Generator) -> Table:
-    """A table whose best line gets just `score` on `samples` from a reset, if any line tried does.
+    """Of several tables, the one with a pick nearest to `score` on `samples` from a reset.
 
-    Chance alone would need thousands of blocks to land a score on a threshold. No line is sampled,
-    so that each one's score is its own.
+    Chance alone would need many more blocks to land a score on a threshold.
     """
-    tried = replace(random_table(machine, rng, _TRIED_LINES), sampled=np.zeros(_TRIED_LINES, bool))
-    chip = Chip(machine, tried)
-    scores = chip.support(chip.hear(samples)).scores(())
-    nearest = np.argsort(np.where(scores > score, scores, score - scores), kind="stable")
-    return Table(*(field[..., nearest[: machine.lines]] for field in astuple(tried)))
+
+    def miss(table: Table) -> float:
+        chip = Chip(machine, table)
+        best = chip.reader.open(chip.fuse(heard).bank).best
+        found = search(best, machine.least_chip_score, machine.max_talkers, guess=True)
+        return min((abs(each.score - score) for each in found), default=score)
+
+    heard = FrontEnd(machine).hear(samples)
+    return min((random_table(machine, rng) for _ in range(_TRIED_TABLES)), key=miss)
 
 
 def _draw(machine: StreamParameters, rng: Generator) -> Job:
@@ -208,5 +226,7 @@ def stress_case(machine: StreamParameters, rounds: int = 2) -> Case:
 
 CASES = {
     "stream": partial(stress_case, STRESSED),
-    "stream-stochastic": partial(stress_case, replace(STRESSED, cycles=6)),
+    "stream-stochastic": partial(
+        stress_case, replace(STRESSED, arithmetic="stochastic", bank=True)
+    ),
 }

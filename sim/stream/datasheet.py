@@ -23,11 +23,12 @@ SPEECH_LEVELS = 60, 135
 
 _LEVEL_DB = 0.75
 _PROBE_MEANINGS = {
-    "word": "A close pair's evidence in both bands, or a line's score",
-    "line": "The line that is scored",
-    "wide": "A wide pair's evidence",
-    "is_close": "`word` is an evidence",
-    "is_wide": "`wide` is valid",
+    "word": "A vote's weight, or a line's score before it is squared",
+    "line": "The line that is voted for or scored",
+    "evidence": "A pair's evidence",
+    "is_close": "`evidence` is a close pair's",
+    "is_wide": "`evidence` is a wide pair's",
+    "is_vote": "A frame has voted; a `word` of 0 is no vote",
     "is_score": "`word` is a score",
     "ticked": "The envelopes have moved on by a tick",
 }
@@ -35,14 +36,15 @@ _PROBE_MEANINGS = {
 
 def core_facts(room: Room, machine: StreamParameters, rams: Sequence[Ram]) -> dict[str, object]:
     clock, sample_bits = timing.clock_hz(machine), SAMPLE_BITS * machine.microphones
-    streams = f"counts of {machine.cycles}-bit stochastic streams"
+    streams = f"{machine.cycles}-bit stochastic streams"
     places = (", ".join(f"{value:g}" for value in position) for position in room.microphones)
     widths = {name: field.width for name, field in PROBE}
     probe = {"probe_bits": PROBE.size, "probe_rows": rows(_field_rows(widths, _PROBE_MEANINGS))}
+    first_vote = machine.segment_frames if machine.wide_pairs else 1
     return {
         "description": f"Locates talkers from {machine.microphones} microphones",
         "room": " × ".join(f"{side:g}" for side in room.size),
-        "arithmetic": streams if machine.stochastic else "sums of log evidence",
+        "arithmetic": streams if machine.stochastic else "sums of logarithms",
         "microphones": machine.microphones,
         "microphone_rows": rows(enumerate(places, 1)),
         "max_talkers": machine.max_talkers,
@@ -56,13 +58,16 @@ def core_facts(room: Room, machine: StreamParameters, rams: Sequence[Ram]) -> di
         "speech_levels": " to ".join(map(str, SPEECH_LEVELS)),
         "block_samples": machine.block_samples,
         "block_ms": f"{1e3 * machine.block_samples / machine.sample_rate:.4g}",
-        "frame_ms": f"{1e3 * machine.frame_samples / machine.sample_rate:.3g}",
         "clock_mhz": f"{clock / 1e6:g}",
         "latency_cycles": f"{timing.latency_cycles(machine):,}",
         "latency_ms": f"{1e3 * timing.latency_cycles(machine) / clock:.0f}",
         "buffer_samples": f"{timing.buffer_instants(machine):,}",
         "longest_wait": timing.wait_cycles(machine),
-        "longest_packet": packets.packet_length(machine.max_talkers, machine.microphones),
+        "longest_packet": packets.longest_packet(machine),
+        "patience": f"is taken at under {timing.BANK_BYTES_A_SECOND:,} bytes a second"
+        if machine.bank
+        else "is stalled until the next block ends",
+        "first_vote_ms": f"{1e3 * first_vote * machine.frame_samples / machine.sample_rate:.3g}",
         "packet_rows": rows(_packet_rows(room, machine)),
         "probe": filled(__package__, "probe.md", probe).rstrip() * machine.probe,
         "probe_pins": ",\n      .probe(),\n      .probe_valid()" * machine.probe,
@@ -98,7 +103,7 @@ def _packet_rows(room: Room, machine: StreamParameters) -> Iterator[tuple[object
         "steady": "The block held only silence or steady noise",
         "lost": "Samples were lost before they reached the core",
         "trailer": "Always 1: the quiet parts and the levels follow the picks",
-        "spare": "Always 0",
+        "bank": "Always 1: the votes come before the levels" if machine.bank else "Always 0",
         "dead": f"A bit for each microphone that is over {DEAD_MARGIN * _LEVEL_DB:g} dB under the "
         "loudest, the first lowest. If any is set, do not trust the picks",
         "line": f"`lines.csv` gives {place}, in metres",
@@ -108,13 +113,21 @@ def _packet_rows(room: Room, machine: StreamParameters) -> Iterator[tuple[object
         "most of its score there, and a talker little",
         "level": f"The microphone's highest level in the block, in steps of {_LEVEL_DB} dB",
     }
+    voted = {
+        "line": "The line that a frame voted for",
+        "weight": "The vote's weight. One that weighs 0 is no vote, and ends the list",
+        "quiet": "The frame was among the block's quietest",
+    }
     for part, layout in {
         "Header": packets.HEADER,
         "For each pick": packets.PICK,
         "Then for each pick": packets.QUIET,
+        **({"For each vote": packets.VOTE} if machine.bank else {}),
         "For each microphone": packets.LEVEL,
     }.items():
-        for number, row in enumerate(_field_rows(layout, meanings)):
+        for number, row in enumerate(
+            _field_rows(layout, voted if layout is packets.VOTE else meanings)
+        ):
             yield *(("", "") if number else (part, packets.size(layout))), *row
 
 

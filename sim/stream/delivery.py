@@ -44,7 +44,7 @@ def write_delivery(
     write_hex(folder / "samples.hex", words, SAMPLE_BITS * machine.microphones)
     write_hex(folder / "results.hex", results, 9)
     write_hex(folder / "table.hex", geometry, 8)
-    write_lines(folder, candidates(room))
+    write_lines(folder, candidates(room)[table.places])
     for name, text in wrapper.headers.items():
         (folder / name).write_text(text)
 

@@ -29,7 +29,7 @@ def c_driver(
     room: Room, machine: StreamParameters, table: Table, shell: str, tracker: Mapping[str, float]
 ) -> str:
     """The header for the module `shell`. `tracker` has the parameters of stochloc's own."""
-    points, registers = candidates(room), register_map(machine)
+    points, registers = candidates(room)[table.places], register_map(machine)
     density = 1 / (2 * math.pi * tracker["resolution"] ** 2)  # of a known source's picks
     facts = {
         "top": STREAM_TOP,

@@ -1,4 +1,4 @@
-"""The chip's working, as its `probe` port shows it: every evidence, and the lines' scores."""
+"""The chip's working, as its `probe` port shows it: every evidence, vote and score."""
 
 from __future__ import annotations
 
@@ -11,28 +11,33 @@ import numpy as np
 from cocotb.triggers import Event, FallingEdge, RisingEdge
 
 from stochloc.eda.errors import CheckFailed
-from stochloc.golden.arrays import Floats
-from stochloc.golden.front.front_end import Heard
-from stochloc.golden.front.parameters import BANDS
+from stochloc.golden.arrays import Bools, Floats, Ints
+from stochloc.golden.matrix.reader import WHOLE_SHARE
 from stochloc.golden.search import Found
-from stochloc.golden.stream.chip import Chip, Report
+from stochloc.golden.stream.chip import Chip, Report, Working
 from stochloc.hdl.stream.core import PROBE
 
 from ..pins import Pins, cycle_now
 
 #: Each word, with where it belongs and what it is.
-_Expected: TypeAlias = Iterator[tuple[int, str, str]]
-#: The field that each of the probe's flags marks as valid.
-_FIELDS = {"is_close": "word", "is_wide": "wide", "is_score": "word"}
+_Expected: TypeAlias = Iterator[tuple[tuple[int, ...], str, str]]
+#: The fields that each of the probe's flags marks as valid.
+_FIELDS = {
+    "is_close": ("evidence",),
+    "is_wide": ("evidence",),
+    "is_vote": ("line", "word"),
+    "is_score": ("line", "word"),
+}
 
 
 class Probe:
     """Collects each word with its clock cycle, until `check` holds it against the model."""
 
     def __init__(self, dut: Any) -> None:
-        self._words: dict[str, deque[tuple[int, int]]] = {flag: deque() for flag in _FIELDS}
-        self._lines: deque[int] = deque()
-        self._dut, self._ticks, self._ticked = dut, 0, Event()
+        self._words: dict[str, deque[tuple[tuple[int, ...], int]]] = {
+            flag: deque() for flag in _FIELDS
+        }
+        self._dut, self._ticks, self._moved = dut, 0, Event()
         self._task = cocotb.start_soon(self._collect())
 
     @property
@@ -45,43 +50,44 @@ class Probe:
     async def ticks(self, count: int) -> None:
         """Wait until the chip has heard `count` ticks."""
         while self._ticks < count:
-            self._ticked.clear()
-            await self._ticked.wait()
+            await self._news()
 
-    def check(self, chip: Chip, heard: Heard, talkers: int | None) -> Report:
+    async def votes(self, count: int) -> None:
+        """Wait until `count` frames have voted."""
+        while len(self._words["is_vote"]) < count:
+            await self._news()
+
+    async def _news(self) -> None:
+        self._moved.clear()
+        await self._moved.wait()
+
+    def check(self, chip: Chip, working: Working, talkers: int | None) -> Report:
         """Take one block's words, and give the model's report if they are the model's too."""
-        support, scans = chip.support(heard), []
+        reading, scans = chip.reader.open(working.bank), []
 
         def best(others: Sequence[int]) -> Found:
-            scans.append(support.scores(others))
-            return support.best(others)
+            scores = np.zeros(len(chip.table))
+            scores[reading.lines] = reading.scores(others)[0]
+            scans.append((scores, chip.reader.bars(others, working.kept.lines) < WHOLE_SHARE))
+            return reading.best(others)
 
-        report = chip.report(heard, best, talkers)
-        for words, due in zip(
-            self._words.values(),
-            (_close(chip, heard), _wide(heard), self._scores(scans)),
-            strict=True,
-        ):
-            for expected, place, what in due:
-                word, cycle = words.popleft() if words else ("missing", cycle_now())
+        report = chip.report(working, best, talkers)
+        due = (
+            _close(chip, working),
+            _wide(working),
+            _votes(working),
+            _scores(working.kept.lines, scans),
+        )
+        for words, expectations in zip(self._words.values(), due, strict=True):
+            for expected, place, what in expectations:
+                word, cycle = words.popleft() if words else ((), cycle_now())
                 if word != expected:
+                    ours, theirs = (" with ".join(map(str, each)) for each in (word, expected))
                     raise CheckFailed(
                         f"mismatch {place}, cycle {cycle}: "
-                        f"{what} is {word} in the RTL, {expected} in the model"
+                        f"{what} is {ours or 'missing'} in the RTL, {theirs} in the model"
                     )
         return report
-
-    def _scores(self, scans: Sequence[Floats]) -> _Expected:
-        """A later scan may pass over a line that could not lead even alone, but not the last."""
-        for scan, scores in enumerate(scans):
-            due = (scans[0] >= np.maximum.accumulate(scores)) | (scan == 0)
-            due[-1] = True
-            for line, score in enumerate(scores.astype(int).tolist()):
-                if self._lines and self._lines[0] == line:
-                    self._lines.popleft()
-                    yield score, f"after the last frame, line {line}", f"its score in scan {scan}"
-                elif due[line]:
-                    raise CheckFailed(f"line {line} is not scored in its turn in scan {scan}")
 
     async def _collect(self) -> None:
         dut = self._dut
@@ -93,29 +99,42 @@ class Probe:
             while pins["probe_valid"]:  # a netlist can glitch, and words can follow each other
                 bits = pins["probe"]
                 shown = {name: bits >> offset & mask for name, (offset, mask) in fields.items()}
-                for flag, field in _FIELDS.items():
+                for flag, names in _FIELDS.items():
                     if shown[flag]:
-                        self._words[flag].append((shown[field], cycle_now()))
-                if shown["is_score"]:
-                    self._lines.append(shown["line"])
-                if shown["ticked"]:
-                    self._ticks += 1
-                    self._ticked.set()
+                        self._words[flag].append((tuple(shown[n] for n in names), cycle_now()))
+                if shown["ticked"] or shown["is_vote"]:
+                    self._ticks += shown["ticked"]
+                    self._moved.set()
                 await middle
 
 
-def _close(chip: Chip, heard: Heard) -> _Expected:
-    """Both bands as one word, the low one lowest. A delay is placed at the line nearest to it."""
+def _close(chip: Chip, working: Working) -> _Expected:
+    """Of the live frames. A delay is placed at the line nearest to it."""
     machine = chip.machine
-    bands = heard.close.reshape(-1, machine.delays, machine.frames, BANDS)
-    words = np.moveaxis(bands @ (1 << machine.evidence_bits * np.arange(BANDS)), -1, 0)
     delays = chip.table.delays(machine).close(machine.close_pairs) + machine.close_reach
     lines = np.abs(delays[..., None] - np.arange(machine.delays)).argmin(axis=1)
-    for (frame, pair, delay), word in np.ndenumerate(words):
-        what = f"close pair {pair}'s evidence for delay {delay}"
-        yield int(word), f"in frame {frame}, line {lines[pair, delay]}", what
+    for frame in np.flatnonzero(working.marks.live):
+        for (pair, delay), word in np.ndenumerate(working.heard.close[..., frame]):
+            what = f"close pair {pair}'s evidence for delay {delay}"
+            yield (int(word),), f"in frame {frame}, line {lines[pair, delay]}", what
 
 
-def _wide(heard: Heard) -> _Expected:
-    for (segment, pair, lag), word in np.ndenumerate(heard.wide):
-        yield int(word), f"in segment {segment}", f"wide pair {pair}'s evidence for lag {lag}"
+def _wide(working: Working) -> _Expected:
+    for (segment, pair, lag), word in np.ndenumerate(working.heard.wide):
+        yield (int(word),), f"in segment {segment}", f"wide pair {pair}'s evidence for lag {lag}"
+
+
+def _votes(working: Working) -> _Expected:
+    """A frame with no vote shows line 0 with weight 0."""
+    cast, votes = working.cast, np.zeros((len(working.marks.live), 2), int)
+    votes[cast.frames] = np.column_stack([cast.lines, cast.weights])
+    for frame, (line, weight) in enumerate(votes.tolist()):
+        yield (line, weight), f"in frame {frame}, line {line}", "the vote's line with its weight"
+
+
+def _scores(voted: Ints, scans: Sequence[tuple[Floats, Bools]]) -> _Expected:
+    """Each scan has every line's score, and which of the votes for `voted` are not spent."""
+    for scan, (scores, unspent) in enumerate(scans):
+        for line in dict.fromkeys(voted[unspent].tolist()):
+            what = f"the line with its score in scan {scan}"
+            yield (line, int(scores[line])), f"after the last frame, line {line}", what

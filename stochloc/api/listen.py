@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from stochloc.designs import given_settings
 from stochloc.designs.board import on_board
@@ -15,12 +17,13 @@ from stochloc.diagnosis.faults import Fault, FaultKind
 from stochloc.eda.progress import log
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.files.uart import UartSource, is_port, read_frames, replies, source_name
+from stochloc.golden.arrays import Ints
 from stochloc.golden.board import health, loading
 from stochloc.golden.board.framing import Frame
 from stochloc.golden.board.parameters import BAUD, BoardParameters
 from stochloc.golden.board.raw import raw_samples
 from stochloc.golden.board.sleep import ASLEEP
-from stochloc.golden.board.stored import format_1_scales
+from stochloc.golden.board.stored import format_1_scales, format_2
 from stochloc.golden.errors import InputError
 from stochloc.golden.results import BlockResult
 from stochloc.golden.room import PAPER_ROOM, Room
@@ -46,6 +49,14 @@ class BoardBlock(Block):
     asleep: bool = False
 
 
+class _Scale(NamedTuple):
+    """What the numbers in a packet mean, on the chip that sent it."""
+
+    block_samples: int
+    half_score: float
+    places: Ints
+
+
 def listen(
     source: UartSource,
     *,
@@ -66,8 +77,9 @@ def listen(
         if not is_port(source):
             raise InputError(f"--load needs the board's serial port, and {name} is not one")
         _load(name, chip, board)
-    reports = _reports(read_frames(source, BAUD, "result", _RECORDER_ADVICE), name, chip, board)
-    blocks = _blocks(reports, name, chip, board, given_settings(design, room, settings))
+    frames = read_frames(source, BAUD, "result", _RECORDER_ADVICE)
+    reports = _reports(frames, name, chip, board, given_settings(design, room, settings))
+    blocks = _blocks(reports, name, chip, board)
     return cast(Iterator[BoardBlock], announcing(blocks, name))
 
 
@@ -75,8 +87,8 @@ def _load(port: str, design: StreamDesign, board: BoardParameters) -> None:
     reply = _describe(port, loading.QUERY)
     if not loading.same_chip(reply.fingerprint, board.fingerprint):
         raise InputError(
-            f"the chip on {port} has other pairs of microphones or other settings; give the "
-            "--design and --set that built it, or build a bitstream for this room"
+            f"the chip on {port} has other pairs of microphones, other settings or an earlier "
+            "version; give the --design and --set that built it, or build a bitstream for this room"
         )
     machine = loading.as_described(design.machine, reply.packet)
     try:
@@ -102,14 +114,13 @@ def _describe(port: str, request: bytes) -> Frame:
 
 
 def _blocks(
-    reports: Iterable[tuple[int, Report | None]],
+    reports: Iterable[tuple[int, Report | None, _Scale]],
     name: str,
     design: StreamDesign,
     board: BoardParameters,
-    settings: Mapping[str, object],
 ) -> Iterator[BoardBlock]:
-    tracker, last, machine = Tracker(design), None, design.machine
-    for number, sent in reports:
+    tracker, last = Tracker(design), None
+    for number, sent, (size, half_score, places) in reports:
         missing = 0 if last is None else number - last - 1
         if missing < 0:
             log.warning("%s: the board restarted, so times and ids start again", name)
@@ -119,11 +130,8 @@ def _blocks(
             for _ in range(min(missing, _LONGEST_GAP)):
                 tracker.update(BlockResult(picks=()))
         last, report = number, sent or Report(found=())
-        size, half_score = machine.block_samples, machine.half_score
-        if sent and not sent.levels:
-            size, half_score = format_1_scales(design.room, machine, settings)
         faults = _faults(report, design.room)
-        talkers = tracker.update(block_result(report, half_score), doubtful=bool(faults))
+        talkers = tracker.update(block_result(report, half_score, places), doubtful=bool(faults))
         yield BoardBlock(
             start=board.seconds(number * size),
             end=board.seconds((number + 1) * size),
@@ -135,35 +143,48 @@ def _blocks(
 
 
 def _reports(
-    frames: Iterable[Frame], name: str, design: StreamDesign, board: BoardParameters
-) -> Iterator[tuple[int, Report | None]]:
+    frames: Iterable[Frame],
+    name: str,
+    design: StreamDesign,
+    board: BoardParameters,
+    settings: Mapping[str, object],
+) -> Iterator[tuple[int, Report | None, _Scale]]:
     """Each block's number and its report, or None if the core slept through it."""
-    warned = False
+    warned, machine, as_they_are = False, design.machine, np.arange(len(design.candidates))
+    earlier, earlier_half = format_2(design.room, machine)
     for frame in frames:
         if loading.is_description(frame.packet):
             continue
         if raw_samples(frame):
             raise InputError(f"{name} holds samples, and no results. {_RECORDER_ADVICE}")
         report = None if frame.packet == ASLEEP else decode_report(frame.packet)
-        if not report or report.levels:
-            _require_room(frame.fingerprint, name, board)
-        elif not warned:
-            log.warning("%s is in format 1, so it cannot be checked against the room", name)
+        if report and not report.levels:
+            scale = _Scale(*format_1_scales(design.room, machine, settings), as_they_are)
+            if not warned:
+                log.warning("%s is in format 1, so it cannot be checked against the room", name)
             warned = True
+        elif frame.fingerprint != board.fingerprint and loading.same_chip(
+            frame.fingerprint, earlier
+        ):
+            _require_room(frame.fingerprint, name, earlier)
+            scale = _Scale(machine.block_samples, earlier_half, as_they_are)
+        else:
+            _require_room(frame.fingerprint, name, board.fingerprint)
+            scale = _Scale(machine.block_samples, machine.half_score, design.table.places)
         if report and any(each.line >= len(design.candidates) for each in report.found):
             raise InputError(f"{name}: block {frame.block} names a cell that the room lacks")
         if report and report.levels and health.all_constant(report.levels):
             raise InputError(f"{name}: {health.CONSTANT_LINES}")
-        yield frame.block, report
+        yield frame.block, report, scale
 
 
-def _require_room(fingerprint: int, name: str, board: BoardParameters) -> None:
-    if not loading.same_chip(fingerprint, board.fingerprint):
+def _require_room(fingerprint: int, name: str, wanted: int) -> None:
+    if not loading.same_chip(fingerprint, wanted):
         raise InputError(
             f"{name} comes from a bitstream for another room or other settings; "
             "give the --room, --design and --set that built it"
         )
-    if fingerprint != board.fingerprint:
+    if fingerprint != wanted:
         raise InputError(
             f"{name} comes from a board that holds another room; "
             "give that --room, or add --load to send it this one"

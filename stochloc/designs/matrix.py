@@ -58,7 +58,7 @@ class MatrixDesign(Design):
     def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
         questions = self.host.questions(blocks, run.on == "exact")
         for question, bank, result in run_matrix(self.machine, questions, run):
-            picks = self.host.read(bank, question.clarity, run.talkers)
+            picks = self.host.read(bank, run.talkers)
             arrays = result.arrays if run.detail else {}
             yield replace(result, picks=picks, levels=question.levels, arrays=arrays)
 

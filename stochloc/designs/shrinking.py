@@ -54,14 +54,13 @@ def _steps(design: StreamDesign, kind: str) -> Iterator[dict[str, float]]:
     coarser = kind in ("block_rams", "real_time") and lines > 0 and not is_compact(room)
     cell = math.ceil(100 * math.sqrt(room.size[0] * room.size[1] / max(lines, 1))) / 100
     options: list[tuple[bool, str, float]] = [
-        (kind == "real_time" and machine.cycles > 8, "cycles", machine.cycles // 2),
-        (kind == "sprams" and machine.delay_steps > 16, "delay_steps", machine.delay_steps // 2),
+        (machine.stochastic and machine.cycles > 16 and kind == "logic_cells", "cycles", 16),
+        (machine.delay_steps > 16, "delay_steps", machine.delay_steps // 2),
         (machine.sample_rate > 10_000, "sample_rate", 8000),
         (machine.lines > max(len(design.table), 2), "lines", len(design.table)),
         (coarser and lines >= 2 * _LINES_STEP, "cell", cell),
-        (kind != "sprams" and wide > 1, "most_wide_pairs", wide - 1),
+        (wide > 1, "most_wide_pairs", wide - 1),
         (close > 2, "most_close_pairs", close - 1),
-        (kind == "sprams" and machine.delay_steps > 1, "delay_steps", machine.delay_steps // 2),
         (coarser, "cell", cell),
         (kind != "block_rams" and machine.max_talkers > 1, "max_talkers", machine.max_talkers - 1),
     ]

@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stochloc.golden.arrays import Floats, Ints
-from stochloc.golden.front.front_end import Heard, digitised
+from stochloc.golden.front.front_end import digitised
 from stochloc.golden.front.lines import candidates
 from stochloc.golden.front.parameters import BANDS
 from stochloc.golden.results import BlockResult
 from stochloc.golden.room import Room
-from stochloc.golden.stream.chip import Chip, Report
+from stochloc.golden.stream.chip import Chip, Report, Working
 from stochloc.golden.stream.geometry import make_table, parameters_for
 from stochloc.golden.stream.packets import block_result
 from stochloc.golden.stream.parameters import STOCHASTIC, StreamParameters
-from stochloc.golden.stream.support import Support
+from stochloc.golden.stream.products import gains
 
 from . import SIMULATORS
 from .base import Design, Run
@@ -61,12 +61,13 @@ class StreamDesign(Design):
         machine = replace(self.machine, max_talkers=most)
         chip = Chip(machine, self.table, exact=(exact := run.on == "exact"))
         for samples, checked, cycles in self._checked(machine, digitised(blocks, exact), run):
-            heard = chip.hear(samples)
-            support = chip.support(heard)
-            report = checked or chip.report(heard, support.best, run.talkers)
-            result = block_result(report, machine.half_score)
+            working = chip.work(samples)
+            report = checked or chip.report(
+                working, chip.reader.open(working.bank).best, run.talkers
+            )
+            result = block_result(report, machine.half_score, self.table.places)
             if cycles or run.detail:
-                arrays = _arrays(chip, heard, support) if run.detail else {}
+                arrays = _arrays(chip, working) if run.detail else {}
                 result = replace(result, cycles=cycles, arrays=arrays)
             yield result
 
@@ -99,17 +100,20 @@ class StreamDesign(Design):
         return run_rtl(machine, self.table, blocks, run.on, run.talkers, count=run.blocks, **files)
 
 
-def _arrays(chip: Chip, heard: Heard, support: Support) -> dict[str, NDArray[Any]]:
-    """The working of one block."""
-    fused = support.alone
-    excess = np.maximum(chip.totals(heard) - support.bars(()), 0).astype(float)
-    frames = excess.reshape(len(fused), -1, BANDS).sum(axis=-1).T
-    sums = frames.sum(axis=1, keepdims=True)
+def _arrays(chip: Chip, working: Working) -> dict[str, NDArray[Any]]:
+    """The working of one block, with the lines in the order of the design's candidates."""
+    heard, kept, places = working.heard, working.kept, chip.table.places
+    lines = np.argsort(places)
+    votes, weights = np.full(len(working.marks.live), -1), np.zeros(len(working.marks.live))
+    votes[kept.frames], weights[kept.frames] = places[kept.lines], kept.weights
+    chances = np.exp(-chip.machine.slope * chip.voter.shortfalls(heard) @ gains(chip.machine))
     return {
-        "fused": fused,
-        "posteriors": np.where(sums > 0, frames / np.maximum(sums, 1e-12), 1 / len(fused)),
+        "fused": working.bank.totals[lines],
+        "counts": chip.voter.counts(heard)[:, lines],
+        "posteriors": chances[:, lines] / chances.sum(axis=1, keepdims=True),
+        "votes": votes,
+        "weights": weights,
         "evidences": heard.close,
         "coincidences": heard.wide,
-        "weights": heard.levels.weights.reshape(-1, BANDS),
         "noise": heard.levels.quiet.reshape(-1, BANDS),
     }

@@ -25,6 +25,7 @@ chtype -set $mul t:$__soft_mul
 techmap t:$lt t:$le t:$gt t:$ge
 setattr -set ram_style "huge" a:{bulk}
 synth_ice40 -spram -run coarse:map_ram
+setattr -set ram_style "block" t:$mem_v2 r:WR_PORTS>0 %i a:{bulk} %d
 {in_logic}
 techmap -map +/techmap.v -map carry.v t:$alu r:Y_WIDTH<=8 %i
 synth_ice40 -spram -run map_ram:
@@ -39,9 +40,7 @@ endmodule
 """
 _IN_LOGIC = 'setattr -set ram_style "logic" t:$mem_v2 r:SIZE=%d %%i r:WIDTH=%d %%i\n'
 _MULTIPLIER_NS = 20  # assumed
-#: Yosys builds a memory this small from logic cells.
-_FLIP_FLOP_BITS = 64
-#: One this small can be, at two cells a bit.
+#: A memory this small can be built from logic cells, at two cells a bit.
 _MOVABLE_BITS = 128
 _BLOCK_RAM_WORDS, _SPRAM_WORDS = 256, 1 << 14
 
@@ -73,9 +72,10 @@ class Ice40(Fpga):
     ) -> MemoryPlan:
         """While block RAMs are short, the smallest memories go in logic cells."""
         sprams = sum(math.ceil(d / _SPRAM_WORDS) * math.ceil(w / RAM_BITS) for d, w in bulk)
-        shapes = [each for each in memories if math.prod(each) > _FLIP_FLOP_BITS]
-        rams = sum(math.ceil(math.ceil(d / _BLOCK_RAM_WORDS) * w / RAM_BITS) for d, w in shapes)
-        small = sorted((each for each in shapes if math.prod(each) <= _MOVABLE_BITS), key=math.prod)
+        rams = sum(math.ceil(math.ceil(d / _BLOCK_RAM_WORDS) * w / RAM_BITS) for d, w in memories)
+        small = sorted(
+            (each for each in memories if math.prod(each) <= _MOVABLE_BITS), key=math.prod
+        )
         moved = small[: max(rams - self.resources["block_rams"].available, 0)]
         return MemoryPlan({"sprams": sprams, "block_rams": rams - len(moved)}, moved)
 

@@ -60,7 +60,7 @@ static inline bool @{top}_poll(uintptr_t base, struct @{top}_result *result)
     return true;
 }
 
-/* Replace the geometry table. This waits for any search that is under way. */
+/* Replace the geometry table. This waits for any search, and drops the block's votes so far. */
 static inline void @{top}_upload(uintptr_t base, const uint8_t *table, size_t bytes)
 {
     size_t n;

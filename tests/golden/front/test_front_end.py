@@ -3,6 +3,7 @@ import pytest
 from scipy import signal
 
 from stochloc.golden.front.front_end import FrontEnd, digitised
+from stochloc.golden.front.levels import grades
 from tests.golden.front.signals import FRONT, noise, whole
 
 
@@ -22,10 +23,10 @@ def test_bit_true_is_close_to_exact():
     assert np.abs(ours.levels.loudest - exact.levels.loudest).max() < 3
 
 
-def test_a_burst_weighs_most_and_is_not_quiet():
+def test_a_burst_has_the_top_grade_and_is_not_quiet():
     levels = FrontEnd(FRONT).hear(bursts()).levels
-    weights, quiet = (each.reshape(-1, 10, 2) for each in (levels.weights, levels.quiet))
-    assert np.all(weights[:, 5] == 4)
+    graded, quiet = (x.reshape(-1, 10, 2) for x in (grades(FRONT, levels.peaks), levels.quiet))
+    assert np.all(graded[:, 5] == 2)
     assert not quiet[:, 5].any()
     assert quiet[1:, 4].mean() > 0.5
     assert not levels.steady

@@ -27,8 +27,8 @@ def recording(front, kinds):
     return np.concatenate([stress_samples(front, kind, rng) for kind in kinds]).T.astype(float)
 
 
-def columns(values):
-    """From (..., bands, frames) to the model's (..., columns)."""
+def in_turn(values):
+    """From (..., bands, frames) to the model's (..., band-frames)."""
     return values.swapaxes(-1, -2).reshape(*values.shape[:-2], -1)
 
 
@@ -54,7 +54,7 @@ def test_bit_true_every_evidence_and_level_is_the_specifications(name):
     heard = [front_end.hear(block.T) for block in np.split(samples, blocks, axis=1)]
     assert np.array_equal(np.concatenate([each.bands for each in heard], axis=-1), onsets)
     assert np.array_equal(
-        np.concatenate([each.close for each in heard], -1), columns(np.array(close))
+        np.concatenate([each.close for each in heard], -1), in_turn(np.array(close))
     )
     assert np.array_equal(np.concatenate([each.wide for each in heard]), np.moveaxis(wide, -1, 0))
     assert np.ptp(close) > 5 and np.ptp(wide) > 2
@@ -80,7 +80,7 @@ def test_with_no_rounding_each_step_is_the_specifications_to_single_precision():
     onsets = bands.samples.astype(float)
     close = Interpolator(FRONT, True).run(Correlator(FRONT, True).run(bands.samples))
     alike(
-        close[0], columns(spec.close_evidences(spec.coherences(*onsets[[*FRONT.close_pairs[0]]])))
+        close[0], in_turn(spec.close_evidences(spec.coherences(*onsets[[*FRONT.close_pairs[0]]])))
     )
     peaks, wide = spec.peaks(onsets), contrast(FRONT, Coincidences(FRONT).run(bands.samples), True)
     alike(wide[:, 0].T, spec.wide_evidences(spec.coincidences(*peaks[[*FRONT.wide_pairs[0]]])))

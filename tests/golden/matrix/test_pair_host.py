@@ -77,10 +77,10 @@ def test_an_evidence_model_is_added_in_one_place_and_is_checked(monkeypatch):
 def test_the_picks_come_from_the_bank_alone():
     host, totals = PairHost(PAPER_ROOM, {}), np.zeros(1024)
     totals[[700, 701, 732, 210]] = 900, 300, 300, 800
-    first, second = host.read(Bank(totals, totals * (np.arange(1024) == 210)), 0.6, 2)
+    first, second = host.read(Bank(totals, totals * (np.arange(1024) == 210)), 2)
     assert (first.line, second.line) == (700, 210)
     assert first.quiet < 0.1 < 0.9 < second.quiet
-    assert host.read(Bank(0 * totals, 0 * totals), 0.6, 2) == ()
+    assert host.read(Bank(0 * totals, 0 * totals), 2) == ()
 
 
 @pytest.mark.parametrize("hertz", [0, 1000])

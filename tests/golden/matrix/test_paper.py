@@ -33,7 +33,7 @@ def test_peaks_silence_their_neighbours_and_need_votes():
 
     def lines(talkers, **settings):
         host = PaperHost(PAPER_ROOM, settings)
-        return [pick.line for pick in host.read(Bank(totals, 0 * totals), 1, talkers)]
+        return [pick.line for pick in host.read(Bank(totals, 0 * totals), talkers)]
 
     assert lines(None) == [100, 700]
     assert lines(5) == [100, 700, 900]

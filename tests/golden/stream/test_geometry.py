@@ -44,7 +44,7 @@ def test_a_compact_array_looks_to_the_talkers_side(height):
 def test_the_table_holds_each_lines_delays_and_spans_most_of_its_cell():
     machine = parameters_for(PAPER_ROOM, {})
     table, close, wide = make_table(PAPER_ROOM, machine), machine.close_pairs, machine.wide_pairs
-    delays, cells = table.delays(machine), PAPER_ROOM.cells
+    delays, cells = table.delays(machine), PAPER_ROOM.cells[table.places]
     steps = differences(arrivals(PAPER_ROOM, cells, 8000), close) * machine.delay_steps
     assert np.abs(delays.close(close) - steps).max() <= 0.5
     shifts = np.random.default_rng(0).uniform(-0.09, 0.09, cells.shape) * [1, 1, 0]
@@ -52,13 +52,22 @@ def test_the_table_holds_each_lines_delays_and_spans_most_of_its_cell():
     assert np.mean(np.abs(delays.wide(wide) - lags) <= table.spans + 1) > 0.97
 
 
-def test_the_mean_line_is_drawn_from_all_over_the_room_and_walls_are_discounted():
+def test_lines_that_share_a_first_row_are_neighbours_and_walls_are_discounted():
     machine = parameters_for(PAPER_ROOM, {})
-    table, cells = make_table(PAPER_ROOM, machine), PAPER_ROOM.cells
-    assert table.sampled.sum() == 1 << machine.sample_shift
-    assert np.allclose(cells[table.sampled].mean(axis=0), cells.mean(axis=0), atol=0.3)
-    assert np.allclose(cells[table.sampled].std(axis=0), cells.std(axis=0), atol=0.3)
-    assert table.discounts.reshape(32, 32)[16, :4].tolist() == [2, 1, 0, 0]
+    table = make_table(PAPER_ROOM, machine)
+    [rows], runs = table.delays(machine).close(machine.close_pairs[:1]), table.runs(machine)
+    assert sorted(table.places) == list(range(1024))
+    assert np.all(np.diff(rows) >= 0)
+    assert runs.tolist() == [min(np.sum(rows[n + 1 :] == row), 7) for n, row in enumerate(rows)]
+    by_cell = table.discounts[np.argsort(table.places)]
+    assert by_cell.reshape(32, 32)[16, :4].tolist() == [2, 1, 0, 0]
+
+
+def test_a_stored_room_files_settings_keep_their_meaning(caplog):
+    stored = {"cycles": 0, "source": "sobol", "seed": 3, "clock_hz": 7_100_000}
+    assert not parameters_for(PAPER_ROOM, {"arithmetic": "stochastic", **stored}).stochastic
+    assert caplog.messages == ["these settings no longer exist, and are ignored: source"]
+    assert parameters_for(PAPER_ROOM, {"arithmetic": "stochastic", "cycles": 64}).full_weight == 960
 
 
 def test_a_table_for_another_room_must_fit_the_chip():
@@ -78,7 +87,8 @@ def test_a_table_for_another_room_must_fit_the_chip():
         ({"delay_steps": 12}, "power of 2"),
         ({"taps": 7}, "even"),
         ({"most_close_pairs": 0, "most_wide_pairs": 0}, "no pair"),
-        ({"source": "dice"}, "random source"),
+        ({"arithmetic": "dice"}, "arithmetic"),
+        ({"block_seconds": 0.1}, "block_seconds must be between"),
     ],
 )
 def test_bad_settings_are_named(settings, cause):

@@ -6,20 +6,26 @@ from stochloc.hdl.front.correlator import Correlator
 from tests.hdl.driver import SHAPES, band_words, bands_of, decoded, drive, in_turn, shapes, stalls
 
 
-def check(machine, samples, stall, share=1.0):
+def check(machine, samples, stall, share=1.0, every=1):
     dut, expected = Correlator(machine), model.Correlator(machine).run(samples)
     frames = samples.shape[2] // machine.frame_samples
     cycles = samples.size + share * frames * dut.cycles(machine)
-    sends, takes = [(dut.bands, band_words(samples))], [(dut.coherences, expected.size)]
-    [coherences] = drive(dut, sends, takes, stall=stall, cycles=cycles)
-    by_frame = expected.reshape(-1, machine.lags, frames, BANDS)
-    assert decoded(coherences) == in_turn(by_frame, 2, 0, 3, 1)
+    wanted = np.arange(frames * BANDS) % every == 0
+    sends = [(dut.bands, band_words(samples)), (dut.wanted, wanted.astype(int).tolist())]
+    due = in_turn(expected[..., wanted], 2, 0, 1)
+    [coherences] = drive(dut, sends, [(dut.coherences, len(due))], stall=stall, cycles=cycles)
+    assert decoded(coherences) == due
 
 
 @shapes
 @stalls
 def test_coherences_are_the_models(machine, stall):
     check(machine, bands_of(machine, "talkers").samples, stall)
+
+
+def test_a_band_that_is_not_wanted_takes_no_time():
+    machine = SHAPES["stressed"]
+    check(machine, bands_of(machine, "talkers").samples, 0, share=0.35, every=3)
 
 
 def test_nothing_overflows_at_full_scale():

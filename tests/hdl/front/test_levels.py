@@ -22,33 +22,27 @@ def test_each_blocks_levels_are_the_models_while_the_next_comes_in(machine, stal
     for each in blocks:
         before = model.levels(machine, Bands(*map(np.ascontiguousarray, each)), before)
         expected.append(before)
-    rounds = 2
 
     async def read_out(ctx):
         for block in expected:
-            await ctx.tick().until(dut.full)
+            await ctx.tick().until(dut.verdicts.valid)
             # When it is kept waiting, the next block comes as far as it may.
             await ctx.tick().repeat(len(words) // len(KINDS) * 3 if stall else 1)
-            ctx.set(dut.worth.ready, 1)
-            worth = []
-            for _ in range(rounds * machine.frames):
-                [word] = await ctx.tick().sample(dut.worth.payload).until(dut.worth.valid)
-                worth += plain(word)
-            ctx.set(dut.worth.ready, 0)
-            assert [1 << each["shift"] for each in worth] == rounds * block.weights.tolist()
-            assert [each["quiet"] for each in worth] == rounds * block.quiet.tolist()
-            ctx.set(dut.reporting, 1)
-            ctx.set(dut.release, 1)
-            await ctx.tick()
-            ctx.set(dut.release, 0)
-            await ctx.tick().repeat(len(words) // len(KINDS) * 3 if stall else 1)
-            assert plain(ctx.get(dut.verdict)) == {
+            assert plain(ctx.get(dut.bars)) == block.bars.tolist()
+            assert plain(ctx.get(dut.verdicts.payload)) == {
                 "steady": block.steady,
                 "dead": sum(1 << mic for mic in block.dead),
                 "loudest": block.loudest.tolist(),
             }
-            ctx.set(dut.reporting, 0)
+            ctx.set(dut.verdicts.ready, 1)
+            await ctx.tick()
+            ctx.set(dut.verdicts.ready, 0)
 
-    cycles = len(words) + machine.frames * (len(KINDS) * dut.cycles(machine))
-    cycles += rounds * machine.frames * dut.WORTH_CYCLES + 5
-    drive(dut, [(dut.bands, words)], [], stall=stall, cycles=cycles, beside=read_out)
+    due = [
+        {"peaks": peaks, "level": each}
+        for block in expected
+        for peaks, each in zip(block.peaks, block.loudness, strict=True)
+    ]
+    cycles = len(words) + machine.frames * len(KINDS) * dut.cycles(machine) + 5
+    sends, takes = [(dut.bands, words)], [(dut.frames, len(due))]
+    assert drive(dut, sends, takes, stall=stall, cycles=cycles, beside=read_out) == [due]

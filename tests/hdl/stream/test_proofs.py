@@ -27,21 +27,21 @@ class Buffered(wiring.Component):
 
     def elaborate(self, platform):
         m = Module()
-        m.submodules.buffer = buffer = Buffer(MICROPHONES, DEPTH)
+        m.submodules.buffer = buffer = Buffer(16, DEPTH, MICROPHONES)
         sent, received, waiting = Signal(3), Signal(4), Signal()
         m.d.comb += [
-            buffer.instants.valid.eq(self.offered | waiting),
-            *(each.eq(Cat(mic, sent)) for mic, each in enumerate(buffer.instants.payload)),
-            buffer.samples.ready.eq(self.ready),
+            buffer.given.valid.eq(self.offered | waiting),
+            *(each.eq(Cat(mic, sent)) for mic, each in enumerate(buffer.given.payload)),
+            buffer.held.ready.eq(self.ready),
         ]
         m.d.sync += [
-            waiting.eq(buffer.instants.valid & ~buffer.instants.ready),
-            sent.eq(sent + taken(buffer.instants)),
-            received.eq(received + taken(buffer.samples)),
+            waiting.eq(buffer.given.valid & ~buffer.given.ready),
+            sent.eq(sent + taken(buffer.given)),
+            received.eq(received + taken(buffer.held)),
         ]
         # An instant's first sample can be out before the instant is taken.
         inside = (Cat(1, sent) - received)[:4]
-        in_order = ~buffer.samples.valid | (buffer.samples.payload == received)
+        in_order = ~buffer.held.valid | (buffer.held.payload == received)
         m.d.comb += self.ok.eq(in_order & (inside <= self._limit + 1))
         return m
 
@@ -62,14 +62,14 @@ class Sent(wiring.Component):
 
     def elaborate(self, platform):
         m, loudest = Module(), data.ArrayLayout(1, MICROPHONES)
-        found = data.StructLayout({"line": 1, "score": 2, "quiet": 1})
+        found = data.StructLayout({"line": 1, "score": 3})
         verdict = data.StructLayout({"steady": 1, "dead": MICROPHONES, "loudest": loudest})
         m.submodules.encoder = encoder = Encoder(MOST, found, verdict)
         reports, packets, byte = encoder.reports, encoder.packets, encoder.packets.payload
         with m.If(~reports.valid | reports.ready):
             m.d.sync += reports.valid.eq(self.offered & (self.count <= MOST))
             m.d.sync += reports.payload.count.eq(self.count)
-        m.d.comb += [encoder.places.valid.eq(self.placed), encoder.places.payload.eq(self.word)]
+        m.d.comb += [encoder.picks.valid.eq(self.placed), encoder.picks.payload.eq(self.word)]
         m.d.comb += packets.ready.eq(self.ready)
 
         stalled, before, left = Signal(), Signal(9), Signal(6)

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from stochloc.golden.search import Found, search
-from stochloc.hdl.stream.scanner import Scanner
+from stochloc.hdl.stream.reader import Reader
 from stochloc.hdl.stream.search import Search
 from tests.hdl.driver import drive, plain, shapes, stalls
 
@@ -20,7 +20,7 @@ def test_talkers_are_the_models_in_no_more_scans_than_it_states(machine, seed, s
         score = rng.choice([0, 1, least, least + 1, *[machine.most_score] * 4])
         return Found(rng.randrange(machine.lines), score, score // 3)
 
-    async def scanner(ctx):
+    async def reader(ctx):
         while True:
             *_, valid, others = await ctx.tick().sample(dut.others.valid, dut.others.payload)
             if not valid:
@@ -59,6 +59,6 @@ def test_talkers_are_the_models_in_no_more_scans_than_it_states(machine, seed, s
             ctx.set(dut.counts.ready, 0)
 
     sends = [(dut.requests, [{"most": most, "guess": guess} for most, guess in asked])]
-    own = dut.cycles(machine) - (machine.max_talkers + 1) * (Scanner.cycles(machine) - 2)
+    own = dut.cycles(machine) - (machine.max_talkers + 1) * (Reader.cycles(machine) - 2)
     cycles = len(asked) * (own + 2 * machine.max_talkers + 2)
-    drive(dut, sends, [], stall=stall, cycles=cycles, beside=encoder, background=scanner)
+    drive(dut, sends, [], stall=stall, cycles=cycles, beside=encoder, background=reader)

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from stochloc.golden.stream.packets import table_packet
-from stochloc.hdl.stream.table import GeometryTable, line_word
+from stochloc.hdl.stream.table import GeometryTable
 from stochloc.sim.stream.cases import SMALL, random_table
 from tests.hdl.driver import simulate
-from tests.hdl.stream.blocks import table_words
 
 
 @pytest.mark.parametrize("lines", [1, SMALL.lines, SMALL.lines + 7])
@@ -25,11 +24,21 @@ def test_an_upload_of_any_length_leaves_a_table_with_an_end(lines):
             await ctx.tick()
         ctx.set(dut.upload.valid, 0)
         ctx.set(dut.lines.en, 1)
-        for line, word in enumerate(table_words(table)[:kept]):
+        delays = table.delays(SMALL)
+        due = np.vstack([delays.close(SMALL.close_pairs), delays.wide(SMALL.wide_pairs)])
+        for line in range(kept):
             ctx.set(dut.lines.addr, line)
             await ctx.tick()
-            assert ctx.get(dut.lines.data) == line_word(SMALL).const(
-                word | {"last": line == kept - 1}
+            word = ctx.get(dut.lines.word)
+            assert (word.run, word.discount, word.span) == (
+                table.runs(SMALL)[line],
+                table.discounts[line],
+                table.spans[line],
             )
+            for pair, delay in enumerate(due[:, line]):
+                ctx.set(dut.lines.pair, pair)
+                assert ctx.get(dut.lines.delay) == delay
+            ctx.set(dut.lines.passed, line)
+            assert ctx.get(dut.lines.ends) == (line == kept - 1)
 
     simulate(dut, bench)

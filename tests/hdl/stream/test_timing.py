@@ -16,9 +16,17 @@ def test_the_default_clock_hides_the_search_so_the_buffer_fits_one_ram():
 
 
 def test_a_search_that_outlasts_a_segment_needs_more_buffer_and_a_faster_clock_less():
-    slow, fast = (replace(PAPER, lines=4096, clock_hz=hz) for hz in (9_000_000, 50_000_000))
+    slow, fast = (replace(PAPER, lines=2048, clock_hz=hz) for hz in (10_000_000, 50_000_000))
     assert timing.buffer_instants(fast) < PAPER.frame_samples < timing.buffer_instants(slow)
     assert timing.frames_ahead(fast) < timing.frames_ahead(slow)
+
+
+@pytest.mark.parametrize("arithmetic", ["log", "stochastic"])
+def test_short_blocks_need_no_more_memory_or_clock(arithmetic):
+    short = parameters_for(PAPER_ROOM, {"block_seconds": 0.125, "arithmetic": arithmetic})
+    assert short.block_samples == 1000
+    assert timing.buffer_instants(short) * short.microphones <= 256
+    assert timing.clock_hz(short) <= timing.clock_hz(PAPER)
 
 
 def test_a_clock_that_cannot_keep_up_is_refused():

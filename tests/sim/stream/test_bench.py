@@ -39,7 +39,14 @@ def test_the_stress_blocks_reach_every_kind_of_report():
     [
         {"close_pairs": ((2, 1),), "wide_pairs": (), "delay_steps": 1, "max_talkers": 1},
         {"close_pairs": (), "wide_pairs": ((0, 2),), "wide_reach": 2, "whitening": 1},
-        {"microphones": 2, "close_pairs": ((0, 1),), "wide_pairs": (), "segments": 1, "cycles": 4},
+        {
+            "microphones": 2,
+            "close_pairs": ((0, 1),),
+            "wide_pairs": (),
+            "segments": 1,
+            "arithmetic": "stochastic",
+            "cycles": 4,
+        },
         {"microphones": 16, "wide_pairs": ((15, 1), (7, 2)), "lines": 2},
     ],
     ids=["one close pair", "one wide pair", "2 microphones", "16 microphones"],
@@ -55,7 +62,10 @@ def test_other_shapes_match_under_icarus(changes, tmp_path):
 
 
 def test_no_sample_is_refused_though_each_search_outlasts_a_segment(tmp_path):
-    machine, rng = replace(SMALL, lines=600, least_score=0), np.random.default_rng(1)
+    machine, rng = (
+        replace(SMALL, lines=600, least_score=0, clock_hz=14_000_000),
+        np.random.default_rng(1),
+    )
     table = random_table(machine, rng)
     samples = np.concatenate([stress_samples(machine, "talkers", rng) for _ in range(4)])
     program = build(stream_verilog(machine, table), "verilator")
@@ -84,14 +94,16 @@ def test_nothing_depends_on_how_the_chip_powers_up(tmp_path):
     [
         ({"damping": 3.0}, r"in frame \d+, line \d+, cycle \d+: close pair \d's evidence"),
         ({"wide_gain": 3.0}, r"in segment \d+, cycle \d+: wide pair \d's evidence for lag \d+"),
-        ({"chance": 0.1}, r"after the last frame, line \d+, cycle \d+: its score in scan 0"),
-        ({"margin": 0.0}, r"line \d+, cycle \d+: its score in scan 1"),
+        ({"worth": 10}, r"in frame \d+, line \d+, cycle \d+: the vote's line with its weight"),
+        ({"chance": 0.3}, r"after the last frame, line \d+, cycle \d+: .* score in scan 0"),
+        ({"slack": 0.0}, r"line \d+, cycle \d+: the line with its score in scan 1"),
     ],
 )
 def test_a_mismatch_names_the_frame_the_line_and_the_cycle(changes, message, tmp_path):
     case = CASES["stream"]()
     machine, table = case.setup
-    other = replace(machine, rule=replace(machine.rule, **changes))
+    rule = "rule" if hasattr(machine.rule, *changes) else "vote_rule"
+    other = replace(machine, **{rule: replace(getattr(machine, rule), **changes)})
     wrong = replace(case, setup=(other, table), jobs=case.jobs[:3])
     with pytest.raises(CheckFailed, match=message):
         wrong.check(build(case.verilog, "verilator"), keep=tmp_path)

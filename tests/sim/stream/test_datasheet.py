@@ -17,7 +17,7 @@ def test_speech_is_located_at_both_ends_of_the_stated_input_level(dbfs, offset, 
     audio = audio[: design.block_samples]
     samples = np.rint(audio / np.abs(audio).max() * 32767 * 10 ** (dbfs / 20)) + offset
     report = Chip(design.machine, design.table).run(samples, 2)
-    found = design.candidates[[each.line for each in report.found]]
+    found = design.candidates[design.table.places[[each.line for each in report.found]]]
     for talker in example_positions(PAPER_ROOM, "stream"):
         assert np.linalg.norm(found - talker, axis=1).min() < 0.4
     assert max(report.levels) == pytest.approx(level, abs=8)

@@ -16,7 +16,7 @@ from tests.delivered import run_bench
 ROOM = Room(size=(2, 5, 3), cell=1, microphones=((0, 0, 1), (1, 0, 1), (2, 0, 1)))
 MACHINES = {
     "sums": SMALL,
-    "streams": replace(STRESSED, cycles=6),
+    "streams": replace(STRESSED, arithmetic="stochastic", cycles=6, lines=10, bank=True),
     "no wide pair": replace(SMALL, close_pairs=((0, 1), (0, 2)), wide_pairs=()),
     "no close pair": replace(SMALL, close_pairs=()),
 }

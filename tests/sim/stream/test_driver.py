@@ -76,7 +76,8 @@ def test_two_in_turn_are_counted_and_placed_and_the_fan_is_not(room, tmp_path):
 def test_talkers_come_strongest_first_and_not_from_a_dead_microphone_or_another_table(tmp_path):
     design = make_design("stream", PAPER_ROOM)
     talkers, half = firmware(design, tmp_path), round(design.machine.half_score)
-    picks = [(100, 3 * half, 0), (900, 4 * half, 0), (901, 2 * half, 0), (2000, 3 * half, 0)]
+    a, b, beside_b = np.argsort(design.table.places)[[100, 900, 901]]
+    picks = [(a, 3 * half, 0), (b, 4 * half, 0), (beside_b, 2 * half, 0), (2000, 3 * half, 0)]
     assert talkers(picks)[:, :2].tolist() == [[5700, 900], [700, 900]]
     assert not len(talkers(picks, dead=1))
     assert not len(talkers([(500, 0, 0)]))

@@ -49,7 +49,7 @@ def test_the_recorder_needs_no_core(cli):
     assert "stochloc listen /dev/ttyUSB1 --wav" in out
 
 
-@pytest.mark.parametrize(("pdm", "moved"), [(False, 0), (True, 1)])
+@pytest.mark.parametrize(("pdm", "moved"), [(False, 0), (True, 0)])
 def test_the_rams_hold_the_papers_room_with_some_to_spare_and_2000_cells(pdm, moved):
     def plan(room):
         chip, board = on_board("stream", room, pdm=pdm)
@@ -68,17 +68,21 @@ def test_spread_microphones_in_a_living_room_keep_up():
 
 
 def test_a_compact_array_needs_no_settings():
-    assert needs(COMPACT)["sprams"] == 2
+    assert needs(COMPACT)["sprams"] == 3
 
 
 @pytest.mark.parametrize(
     ("room", "design", "settings", "cause"),
     [
-        (replace(PAPER_ROOM, size=(12, 9, 3)), "stream", {}, "block RAMs of 30"),
+        (
+            replace(PAPER_ROOM, size=(12, 9, 3)),
+            "stream",
+            {"most_wide_pairs": 1},
+            "block RAMs of 30",
+        ),
         (replace(PAPER_ROOM, cell=0.04), "stream", {}, "cannot keep up"),
         (PAPER_ROOM, "stream", {"sample_rate": 32_000}, "cannot keep up"),
-        (COMPACT, "stream", {"delay_steps": 64, "close_reach": 500}, "SPRAMs of 4"),
-        (PAPER_ROOM, "stream-stochastic", {"cycles": 64}, "cannot keep up"),
+        (COMPACT, "stream", {"delay_steps": 64, "close_reach": 2000}, "cannot keep up"),
     ],
 )
 def test_a_room_that_does_not_fit_gets_advice_that_works(room, design, settings, cause, tmp_path):

@@ -36,7 +36,10 @@ from tests.talking import talking
 
 DESIGN, BOARD = on_board("stream", PAPER_ROOM)
 SECONDS = 5000 * 64 * 23 / 12e6
-ONE = Report(found=(Found(300, int(9 * DESIGN.machine.half_score)),), levels=(90,) * 4)
+ONE = Report(
+    found=(Found(DESIGN.table.places.tolist().index(300), int(9 * DESIGN.machine.half_score)),),
+    levels=(90,) * 4,
+)
 
 
 def frame(block, report=ONE):
@@ -242,7 +245,8 @@ def test_another_room_is_loaded_in_the_boards_own_layout_and_then_known():
         with pytest.raises(InputError, match="add --load"):
             next(listen(port, room=small))
         (talker,) = next(listen(port, room=small, load=True)).talkers
-        assert (talker.x, talker.y) == pytest.approx(small.cells[300, :2], abs=small.cell / 2)
+        cell = small.cells[make_table(small, DESIGN.machine).places[ONE.found[0].line]]
+        assert (talker.x, talker.y) == pytest.approx(cell[:2], abs=small.cell / 2)
         assert tables[1:] == [table_packet(DESIGN.machine, make_table(small, DESIGN.machine))]
         assert next(listen(port, room=small)).talkers
         with pytest.raises(InputError, match="holds another room"):
@@ -270,6 +274,18 @@ def test_loading_needs_a_board(refused, capture, monkeypatch):
     assert "does not answer" in refused("listen", os.ttyname(ends[1]), "--load")
     for end in ends:
         os.close(end)
+
+
+def test_a_capture_of_format_2_gives_the_talkers_that_it_gave_then(heard):
+    (line, asleep), err = heard(
+        bytes.fromhex(
+            "c00374519a00000000420000180128230000e90250140000c80000005a0000006566636498b4c0"
+            "c00374519a01000000805421c0"
+        )
+    )
+    talkers = [(each["x"], each["y"], each["score"]) for each in line["talkers"]]
+    assert talkers == pytest.approx(np.array([(1.7, 4.9, 0.957), (4.7, 1.9, 0.928)]), abs=0.01)
+    assert (asleep["asleep"], asleep["end"], err) == (True, 1.226667, "")
 
 
 def test_a_capture_of_format_1_gives_the_talkers_that_it_gave_then(heard):

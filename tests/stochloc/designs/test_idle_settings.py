@@ -39,8 +39,8 @@ OTHER_VALUES = {
     "stream_flips": 0.3,
     "level_flips": 0.3,
 }
-# These always have an effect. The first sets a block's length, and the rest have two values.
-UNTRIED = {"sample_rate", "arithmetic", "weighted_votes", "ties"}
+# These always have an effect. The first two set a block's length, and the rest have two values.
+UNTRIED = {"block_seconds", "sample_rate", "arithmetic", "weighted_votes", "ties"}
 
 
 def outcome(design, settings):
@@ -73,8 +73,8 @@ def test_the_matrix_names_just_the_settings_that_change_nothing(design, base, ca
         )
 
 
-def test_the_stream_chip_says_that_sums_draw_no_random_numbers(caplog):
-    make_design("stream-stochastic", ROOM, {"source": "sobol", "seed": 4})
+def test_the_stream_chip_says_that_sums_have_no_cycles(caplog):
+    make_design("stream-stochastic", ROOM, {"cycles": 8, "seed": 4})
     assert not caplog.messages
-    make_design("stream", ROOM, {"source": "sobol", "seed": 4})
-    assert caplog.messages == ["source, seed have no effect without bit streams"]
+    make_design("stream", ROOM, {"cycles": 8, "seed": 4})
+    assert caplog.messages == ["cycles has no effect with arithmetic = log"]

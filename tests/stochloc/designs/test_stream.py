@@ -117,9 +117,27 @@ def test_more_talkers_can_be_asked_for_than_the_chip_counts():
 
 def test_detail_gives_the_working():
     result, _ = locate(scene(SPOTS[:1]), detail=True)
-    assert result.arrays["fused"].argmax() == result.picks[0].line
-    assert result.arrays["posteriors"].shape == (50, 1024)
+    fused, votes, weights = (result.arrays[name] for name in ("fused", "votes", "weights"))
+    assert (
+        fused[result.picks[0].line]
+        == weights[votes == result.picks[0].line].sum()
+        > fused.sum() / 5
+    )
+    assert result.arrays["posteriors"].shape == (100, 1024)
     assert np.allclose(result.arrays["posteriors"].sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("name", ["stream", "stream-stochastic", "matrix", "paper"])
+def test_short_blocks_find_the_talker_too(name):
+    spot = np.array([[1.7, 4.9, 1.4]])
+    design, audio = (
+        make_design(name, PAPER_ROOM, {"block_seconds": 0.125}),
+        scene(spot, suite="centres"),
+    )
+    results = design.locate(np.split(audio, 5), Run(talkers=1))
+    found = design.candidates[[pick.line for result in results for pick in result.picks]]
+    assert design.block_samples == 1000
+    assert np.sum(np.linalg.norm(found - spot, axis=1) < 0.3) >= 4
 
 
 def test_a_guess_takes_nothing_from_a_sure_pick():
