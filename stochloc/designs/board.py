@@ -51,7 +51,7 @@ def on_board(
     fixed = {"sample_rate": rate_of(board.sck_cycles), "clock_hz": 0}
     given = {"most_close_pairs": _CLOSE_PAIRS, **given, **fixed}
     tight = parameters_for(room, given)
-    spare = {limit: math.ceil(_HEADROOM * getattr(tight, limit)) for limit in _REACHES}
+    spare = {limit: with_headroom(getattr(tight, limit)) for limit in _REACHES}
     design = make_design(name, replace(room, machine={}), spare | given)
     assert isinstance(design, StreamDesign)
     return design, replace(
@@ -60,6 +60,10 @@ def on_board(
         block_samples=design.block_samples,
         description=description(design.machine),
     )
+
+
+def with_headroom(reach: int) -> int:
+    return math.ceil(_HEADROOM * reach)
 
 
 def recording_board(

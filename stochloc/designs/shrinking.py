@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from stochloc.golden.errors import InputError
 from stochloc.golden.front.lines import is_compact
+from stochloc.golden.front.sizing import reaches
 from stochloc.synth.board.fpga import Fpga, Misfit
 from stochloc.synth.board.limits import require_plausible
 
-from .board import on_board
+from .board import on_board, with_headroom
 from .stream import StreamDesign
 
 # Block RAMs are this deep, so a table shrinks in steps of as many lines.
@@ -53,11 +54,14 @@ def _steps(design: StreamDesign, kind: str) -> Iterator[dict[str, float]]:
     lines = min(math.ceil(len(design.table) / _LINES_STEP - 1) * _LINES_STEP, _MOST_LINES)
     coarser = kind in ("block_rams", "real_time") and lines > 0 and not is_compact(room)
     cell = math.ceil(100 * math.sqrt(room.size[0] * room.size[1] / max(lines, 1))) / 100
+    needs = reaches(design.table.delays(machine), machine.close_pairs, machine.wide_pairs)
+    needs["wide_span"] = int(design.table.spans.max())
     options: list[tuple[bool, str, float]] = [
         (machine.stochastic and machine.cycles > 16 and kind == "logic_cells", "cycles", 16),
         (machine.delay_steps > 16, "delay_steps", machine.delay_steps // 2),
         (machine.sample_rate > 10_000, "sample_rate", 8000),
         (machine.lines > max(len(design.table), 2), "lines", len(design.table)),
+        *((getattr(machine, name) > with_headroom(n), name, n) for name, n in needs.items()),
         (coarser and lines >= 2 * _LINES_STEP, "cell", cell),
         (wide > 1, "most_wide_pairs", wide - 1),
         (close > 2, "most_close_pairs", close - 1),

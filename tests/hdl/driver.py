@@ -71,7 +71,9 @@ def drive(dut, sends, takes, *, stall, cycles, beside=None, background=None):
                     await ctx.tick()
                 ctx.set(port.payload, word)
                 ctx.set(port.valid, 1)
-                await ctx.tick().until(port.ready)
+                # `until` warns if the run ends while it waits.
+                while not (await ctx.tick().sample(port.ready))[-1]:
+                    pass
                 ctx.set(port.valid, 0)
 
         return bench

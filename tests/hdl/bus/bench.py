@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 from cocotb.task import bridge, resume
-from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge, with_timeout
+from cocotb.triggers import ClockCycles, RisingEdge, with_timeout
 from cocotbext.axi import (
     AxiLiteBus,
     AxiLiteMaster,
@@ -71,7 +71,7 @@ class BusBench:
             await RisingEdge(self._dut.irq)
 
     async def searching(self):
-        await FallingEdge(self._dut.core.s_table_tready)
+        await RisingEdge(self._dut.core.bank.full)
 
     async def call(self, library, function, meanwhile=None):
         """The words that a function in C gives, with its reads and writes on this bus.

@@ -204,13 +204,14 @@ def test_the_c_driver_uploads_the_table_and_never_mixes_two_results(do, driver):
 def test_no_read_sees_half_a_packet(do):
     do("write", AT["control"], 3)
     chip, seen, whole = Chip(SMALL, TABLE), set(), set()
-    for number, kind in enumerate(("loud", "talkers", "tones")):
+    for number, kind in enumerate(("tones", "talkers", "loud")):
         do("write", AT["events"], 1)
         do("send", block(kind))
         do("searching")
         while not do("irq"):
             seen |= {do("read", AT["score"])} if number else set()
         whole.add(chip.run(block(kind), 3).found[0].score)
+    assert len(whole) == 3
     assert set() < seen <= whole
 
 

@@ -62,12 +62,10 @@ def test_other_shapes_match_under_icarus(changes, tmp_path):
 
 
 def test_no_sample_is_refused_though_each_search_outlasts_a_segment(tmp_path):
-    machine, rng = (
-        replace(SMALL, lines=600, least_score=0, clock_hz=14_000_000),
-        np.random.default_rng(1),
-    )
+    machine, rng = replace(SMALL, frames=20, segments=10, least_score=0), np.random.default_rng(1)
+    machine = replace(machine, clock_hz=int(timing.least_clock_hz(machine)) + 1)
     table = random_table(machine, rng)
-    samples = np.concatenate([stress_samples(machine, "talkers", rng) for _ in range(4)])
+    samples = np.concatenate([stress_samples(machine, "talkers", rng) for _ in range(3)])
     program = build(stream_verilog(machine, table), "verilator")
     with simulate(program, StreamBench, (machine, table), keep=tmp_path) as session:
         outcome = session.ask(Job(samples, real_time=True))

@@ -40,7 +40,8 @@ def delivered(folder, machine=SMALL, kinds=("talkers",)):
     rng = np.random.default_rng(0)
     table = random_table(machine, rng)
     folder.mkdir(exist_ok=True)
-    write_delivery(folder, ROOM, machine, table, [stress_samples(machine, k, rng) for k in kinds])
+    room = replace(ROOM, cell=0.05) if machine.lines > SMALL.lines else ROOM
+    write_delivery(folder, room, machine, table, [stress_samples(machine, k, rng) for k in kinds])
     return folder
 
 

@@ -49,7 +49,7 @@ def test_the_recorder_needs_no_core(cli):
     assert "stochloc listen /dev/ttyUSB1 --wav" in out
 
 
-@pytest.mark.parametrize(("pdm", "moved"), [(False, 0), (True, 0)])
+@pytest.mark.parametrize(("pdm", "moved"), [(False, 0), (True, 2)])
 def test_the_rams_hold_the_papers_room_with_some_to_spare_and_2000_cells(pdm, moved):
     def plan(room):
         chip, board = on_board("stream", room, pdm=pdm)
