@@ -16,8 +16,8 @@ from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-#: No check on a divisor, and sums in any order.
-VECTORISED: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc"}}
+#: No check on a divisor, sums in any order, and products fused with them.
+VECTORISED: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
 
 def compiled(function: F, **options: Any) -> F:

@@ -24,7 +24,7 @@ class Fix:
 
     `point`, shape (3,), is off the grid. `cloud`, shape (samples, 3), holds draws from where the
     source may be. `existence` is the chance that it is a talker, and `chance` that this talker also
-    speaks in this block. One that `walks` was found in this block alone.
+    speaks in this block. One that `walks` is on a path, and not in a seat.
     """
 
     point: Floats

@@ -35,9 +35,9 @@ def _examples(clips: Sequence[Floats], seed: int) -> tuple[Floats, Floats]:
     heard, *directs = _scene(clips, rng)
     phases, features = DirectSound().analyse(heard)
     padded = (np.concatenate([each[HISTORY:0:-1], each]) for each in directs)
-    clean = np.array([spectra(each)[CONTEXT:-CONTEXT] for each in padded])
-    sizes = np.linalg.norm(clean, axis=2) + 1e-12
-    cosines = np.sum(clean * phases, axis=2) / sizes
+    clean = np.array([spectra(each)[:, CONTEXT:-CONTEXT] for each in padded])
+    sizes = np.linalg.norm(clean, axis=1) + 1e-12
+    cosines = np.sum(clean * phases, axis=1) / sizes
     targets = np.take_along_axis(cosines, sizes.argmax(axis=0)[None], axis=0).ravel()
     chosen = rng.choice(len(targets), _BINS_A_SCENE, replace=False)
     return features.T[chosen], targets[chosen]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,13 @@ from scipy import signal
 
 from bench.localization.everyday import LAYOUTS, mismeasured, ring
 from stochloc.golden.arrays import Bools, Floats
+from stochloc.golden.front.lines import is_compact
 from stochloc.golden.room import Room
 from stochloc.golden.scene import add_noise
-from stochloc.golden.software.parameters import BLOCK, SAMPLE_RATE, WINDOW
+from stochloc.golden.software.parameters import SAMPLE_RATE, SPAN, WINDOW
 
-_SAMPLES, _LEAD = WINDOW * BLOCK, 4800
-_STRIDES = 4 * WINDOW
+BLOCKS = WINDOW // SPAN
+_SAMPLES, _LEAD, _STRIDES = WINDOW, 4800, 4 * BLOCKS
 #: A talker speaks in a block that has this share of their mean power.
 _SPEAKS = 0.03
 
@@ -50,7 +52,7 @@ def gatherings(clips: Sequence[Floats], seed: int, walking: float) -> list[Gathe
     def scene() -> Gathering:
         talkers = int(rng.integers(1, 3) if walks else rng.choice(4, p=(0.04, 0.3, 0.34, 0.32)))
         chosen, voices = rng.permutation(3)[:talkers], _voices(clips, talkers, rng)
-        positions = np.tile(seats[chosen], (WINDOW, 1, 1))
+        positions = np.tile(seats[chosen], (BLOCKS, 1, 1))
         images = [_heard(v, responses[k]) for v, k in zip(voices, chosen, strict=True)]
         if walks:
             positions[:, 0], images[0] = path[2::4], _walking(voices[0], responses[4:])
@@ -62,10 +64,38 @@ def gatherings(clips: Sequence[Floats], seed: int, walking: float) -> list[Gathe
         audio = add_noise(audio, rng.uniform(18, 50), rng)
         if rng.random() < 0.25:  # recorded at 8 kHz
             audio = soxr.resample(soxr.resample(audio, 2, 1), 1, 2)
-        powers = np.square(voices[:, _LEAD:]).reshape(talkers, WINDOW, BLOCK).mean(axis=2).T
+        powers = np.square(voices[:, _LEAD:]).reshape(talkers, BLOCKS, SPAN).mean(axis=2).T
         return Gathering(told, audio.astype(np.float32), positions + shift, powers > _SPEAKS)
 
     return [scene() for _ in range(3)]
+
+
+def roughened(scenes: Sequence[Gathering], seed: int) -> list[Gathering]:
+    """One room's `scenes`, with what real ones have and a simulation lacks.
+
+    Some get faint sound from another scene, or microphones that differ, or a room file that is
+    further out: a hard body makes a small array seem wider, and furniture hides the walls.
+    """
+    rng, rough = np.random.default_rng(seed), []
+    for (room, audio, positions, speaking), other in zip(
+        scenes, [*scenes[1:], scenes[0]], strict=True
+    ):
+        if rng.random() < 0.3 and speaking.any() and other.audio.any():
+            level = audio.std() / other.audio.std() * 10 ** (rng.uniform(-38, -24) / 20)
+            audio = audio + other.audio * np.float32(level)
+        if rng.random() < 0.3:
+            taps = rng.normal(0, 0.15, (5, audio.shape[1])) + np.eye(5)[:, 2:3]
+            audio = signal.oaconvolve(audio, taps, "same", axes=0).astype(np.float32)
+        if rng.random() < 0.3:
+            offsets = np.subtract(room.microphones, room.centre)
+            if is_compact(room):
+                places = room.centre + offsets * rng.uniform(0.62, 1.1)
+                room = replace(room, microphones=tuple(map(tuple, places)))
+            else:
+                told = mismeasured(replace(room, sound_speed=rng.normal(343, 2)), 0.15, rng)
+                room, positions = told, positions + told.centre - room.centre
+        rough.append(Gathering(room, audio, positions, speaking))
+    return rough
 
 
 def _array(size: Floats, rng: Generator) -> Floats:

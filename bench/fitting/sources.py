@@ -10,14 +10,14 @@ import numpy as np
 
 from bench.common import TUNING_SEED, speech_clips
 from bench.localization.scenes import Scenes
+from stochloc.designs.software import SoftwareDesign
 from stochloc.golden.arrays import Floats
+from stochloc.golden.front.lines import is_compact
 from stochloc.golden.software.candidates import Candidates
-from stochloc.golden.software.geometry import Geometry
-from stochloc.golden.software.listener import Listener
-from stochloc.golden.software.parameters import SAMPLE_RATE, WINDOW, Model
+from stochloc.golden.software.parameters import SAMPLE_RATE
 from stochloc.tracking.array import Array
 
-from .gatherings import Gathering, gatherings
+from .gatherings import BLOCKS, Gathering, gatherings, roughened
 from .training import train
 
 #: For each room, the chance that someone walks in it.
@@ -29,7 +29,8 @@ _NEAR, _NEAR_A_DIRECTION = 0.7, 12.0
 
 def fit(source: Scenes) -> str:
     clips = speech_clips(source.speech, SAMPLE_RATE, tuning=True)
-    rooms = (gatherings(clips, seed, each) for seed, each in enumerate(_WALKING, _FIRST_SEED))
+    seeded = enumerate(_WALKING, _FIRST_SEED)
+    rooms = (roughened(gatherings(clips, seed, each), seed) for seed, each in seeded)
     found = defaultdict(list)
     for number, scene in enumerate(chain.from_iterable(rooms)):
         for kind, *example in examples(scene, number):
@@ -42,29 +43,37 @@ def fit(source: Scenes) -> str:
 
 def examples(scene: Gathering, number: int) -> Iterator[tuple[str, Floats, Floats]]:
     """Each kind's features and targets: of the whole scene, and of its first few blocks."""
-    geometry = Geometry(scene.room, Model())
-    listener = Listener(geometry, Model())
-    for heard, block in enumerate(np.split(scene.audio, WINDOW), 1):
+    design = SoftwareDesign("software", scene.room, {})
+    listener, array = design.listener(), Array(scene.room, design.pairs)
+    for heard, block in enumerate(np.split(scene.audio, BLOCKS), 1):
         listener.hear(block)
-        if heard in (1, (2, 3, 5)[number % 3], WINDOW):
+        if heard in ((1, 1, 2, 3, 5)[number % 5], BLOCKS):
             for kind, each in listener.explain().candidates.items():
-                targets = _truth(scene, each, geometry, of_walkers=kind == "walkers")
+                targets = _truth(scene, each, array, of_walkers=kind == "walkers")
                 yield kind, each.features.reshape(len(each.features), -1).T, targets
 
 
-def _truth(scene: Gathering, found: Candidates, geometry: Geometry, *, of_walkers: bool) -> Floats:
-    """A sitter's place stands for a walker only as they pass close by."""
-    targets, room = np.zeros(found.gains.shape), scene.room
-    array, walks = Array(room, geometry.pairs), np.ptp(scene.positions, axis=0).any(axis=1)
-    for block, points in enumerate(found.points[..., :2]):
-        for talker in np.flatnonzero(scene.speaking[block] & (walks | (not of_walkers))):
-            mouth = scene.positions[block, talker, :2]
-            images = [mouth] if array.normal is None else [mouth, array.reflect(mouth)]
-            if geometry.directions:
-                azimuths = room.azimuths(points)
-                offs = [Array.turns(azimuths, room.azimuths(m)) / _NEAR_A_DIRECTION for m in images]
-            else:
-                offs = [np.linalg.norm(points - m, axis=1) / _NEAR for m in images]
-            reach = 0.5 if walks[talker] and not of_walkers else 1
-            targets[block, np.flatnonzero(np.min(offs, axis=0) < reach)[:1]] = 1
+def _truth(scene: Gathering, found: Candidates, array: Array, *, of_walkers: bool) -> Floats:
+    """A walker whom the array cannot see moving, in the blocks so far, counts as a sitter.
+
+    Any other is a sitter's talker only as they pass close by.
+    """
+    targets = np.zeros(found.gains.shape)
+    for talker, speaking in enumerate(scene.speaking[: len(targets)].T):
+        blocks = np.flatnonzero(speaking)
+        mouths = scene.positions[blocks, talker, :2]
+        walks = any(_offs(array, mouths, each).max() > 1 for each in mouths)
+        reach = walks if of_walkers else 0.5 if walks else 1
+        for block, mouth in zip(blocks, mouths, strict=True):
+            near = _offs(array, found.points[block, :, :2], mouth) < reach
+            targets[block, np.flatnonzero(near)[:1]] = 1
     return targets.ravel()
+
+
+def _offs(array: Array, points: Floats, mouth: Floats) -> Floats:
+    """How far `points` are from `mouth` or its mirror image, as shares of what is near."""
+    room, images = array.room, [mouth] if array.normal is None else [mouth, array.reflect(mouth)]
+    if is_compact(room):
+        turns = [Array.turns(room.azimuths(points), room.azimuths(each)) for each in images]
+        return np.asarray(np.min(turns, axis=0) / _NEAR_A_DIRECTION)
+    return np.asarray(np.min([np.linalg.norm(points - m, axis=1) for m in images], axis=0) / _NEAR)

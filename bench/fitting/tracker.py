@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+import json
+from dataclasses import asdict
 from typing import NamedTuple
 
+import cma
 import numpy as np
 
 from bench.localization.runs import machine
 from bench.localization.scenes import Scenes
 from bench.localization.visits import Visit, honesty, tracked
 from stochloc.designs.base import Design, Run
+from stochloc.golden.arrays import Floats
 from stochloc.golden.results import BlockResult
-from stochloc.tracking.parameters import Parameters
+from stochloc.tracking.parameters import FITTED, Parameters
 
 from . import corpus
-from .descent import descend
 
 _COVERED, _SURE_AND_WRONG = (0.62, 0.8), 0.01
 _WORST = 2.0
+_SECONDS, _GENERATIONS, _POPULATION, _FIRST_STEP = 180, 10, 12, 0.2
+#: A parameter that the scenes say little about stays near its start.
+_SHRINKAGE = 0.002
+_SHARES = (
+    *("switch_probability", "steady_share", "evidence_correlation", "forgetting_factor"),
+    *("detection_probability", "detection_threshold", "extraction_threshold"),
+)
 
 
 class Heard(NamedTuple):
@@ -31,23 +40,50 @@ class Heard(NamedTuple):
     told: list[BlockResult]
 
 
-def fit(source: Scenes) -> Parameters:
-    sets = heard_sets(source).values()
-    names = [field.name for field in fields(Parameters)]
-    return descend(Parameters(), names, lambda p: float(np.mean([cost(p, each) for each in sets])))
+def fit(source: Scenes) -> str:
+    """By CMA-ES, on the logarithms of the parameters, or of the odds of those that are shares."""
+    sets, start = heard_sets(source).values(), asdict(Parameters())
+    shares = np.isin(list(start), _SHARES)
+    values = np.array(list(start.values()))
+    origin = np.log(values / np.where(shares, 1 - values, 1))
+
+    def parameters(steps: Floats) -> Parameters:
+        grown = np.exp(origin + steps)
+        rounded = (float(f"{each:.3g}") for each in grown / np.where(shares, 1 + grown, 1))
+        return Parameters(**dict(zip(start, rounded, strict=True)))
+
+    def loss(steps: Floats) -> float:
+        costs = [cost(parameters(steps), each) for each in sets]
+        return float(np.mean(costs) + _SHRINKAGE * np.sum(np.square(steps)))
+
+    options = {"seed": 1, "popsize": _POPULATION, "verbose": -9}
+    search = cma.CMAEvolutionStrategy(np.zeros(len(start)), _FIRST_STEP, options)
+    print(f"from {loss(search.mean):.4f}", flush=True)
+    for _ in range(_GENERATIONS):
+        search.tell(tried := search.ask(), losses := list(map(loss, tried)))
+        print(f"{np.median(losses):.4f}", flush=True)
+    FITTED.write_text(json.dumps(asdict(parameters(search.mean)), indent=1) + "\n")
+    return f"wrote stochloc/tracking/{FITTED.name}, at {loss(search.mean):.4f}"
 
 
 def heard_sets(source: Scenes) -> dict[str, list[Heard]]:
     """`stream` as the board gives it, block by block, and `software` on a file."""
     blocks = corpus.single_blocks(source, 120)
-    both = corpus.everyday(source, 60) | corpus.alone(source) | corpus.stories(source)
+    both = corpus.everyday(source) | corpus.alone(source) | corpus.stories(source)
+    both |= {name: blocks[name] for name in ("room", "live")}
     chip = corpus.loud_fans(source) | corpus.spread(source) | corpus.counting_blocks(source)
-    chip |= {name: blocks[name] for name in ("room", "live")}
     return {
-        f"{design}: {name}": [hear(visit, design, design == "software") for visit in visits]
+        f"{design}: {name}": [hear(each, design, design == "software") for each in _some(visits)]
         for design, sets in (("stream", both | chip), ("software", both))
         for name, visits in sets.items()
     }
+
+
+def _some(visits: list[Visit]) -> list[Visit]:
+    """Evenly chosen, to last no more than `_SECONDS` in all."""
+    seconds = sum(len(each.audio) / each.rate for each in visits)
+    count = min(round(len(visits) * _SECONDS / seconds), len(visits))
+    return [visits[n] for n in np.linspace(0, len(visits) - 1, count).astype(int)]
 
 
 def hear(visit: Visit, name: str, whole: bool) -> Heard:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 
 import numpy as np
 
 from bench.common import print_table
-from bench.peers.onset_srp import TRIED, OnsetSrp
+from bench.peers.onset_srp import CHOICES, OnsetSrp, Settings
 from stochloc.api.locate import locate_blocks
 from stochloc.designs.base import Run
 from stochloc.files.audio import array_recording
@@ -76,13 +77,26 @@ def _with_walls_off(visit: Visit) -> Visit:
 
 
 def peer_errors(visits: Sequence[Visit]) -> Floats:
-    """On each whole recording, under whichever settings do best on these very recordings."""
+    """On each whole recording, with settings chosen one by one on these very recordings, until no
+    change helps.
+    """
+    peers = [OnsetSrp(visit.room) for visit in visits]
 
-    def errors(visit: Visit) -> Iterator[float]:
-        peer, rises = OnsetSrp(visit.room), {each.rise for each in TRIED}
-        heard = {rise: peer.correlations(visit.audio, visit.rate, rise) for rise in rises}
-        for each in TRIED:
-            yield visit.errors(0, peer.locate(heard[each.rise], visit.talkers, each)).mean()
+    @lru_cache(maxsize=2)
+    def heard(settings: Settings) -> list[Floats]:
+        return [
+            p.correlations(v.audio, v.rate, settings) for p, v in zip(peers, visits, strict=True)
+        ]
 
-    table = np.array([list(errors(visit)) for visit in visits])
-    return np.asarray(table[:, table.mean(axis=0).argmin()])
+    @cache
+    def errors(settings: Settings) -> Floats:
+        each = zip(peers, heard(Settings(settings.rise, settings.hop)), visits, strict=True)
+        return np.array([v.errors(0, p.locate(c, v.talkers, settings)).mean() for p, c, v in each])
+
+    best, before = Settings(), None
+    while best != before:
+        before = best
+        for name, values in CHOICES.items():
+            tried = (best, *(replace(best, **{name: value}) for value in values))
+            best = min(tried, key=lambda each: errors(each).mean())
+    return errors(best)

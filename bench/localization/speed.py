@@ -94,7 +94,7 @@ def _on_the_fine_grid(visit: Visit) -> list[str]:
 
     def theirs() -> None:
         for _ in range(12):
-            peer.locate(peer.correlations(visit.audio, RATE, settings.rise), 2, settings)
+            peer.locate(peer.correlations(visit.audio, RATE, settings), 2, settings)
 
     works = lambda: locate(minute, RATE, room=visit.room), theirs
     return [f"{_times_real_time(work, round(60 / BLOCK_SECONDS)):.0f}x" for work in works]

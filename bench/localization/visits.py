@@ -92,7 +92,7 @@ def tracked(
     whole: bool = False,
 ) -> Told:
     """As for a pipe or, with `whole`, a file."""
-    history = History(design.room, parameters) if whole else None
+    history = History(design, parameters) if whole else None
     tracker = Tracker(design, talkers, history, parameters)
     told = [tracker.update(result) for result in results]
     return list(history.revised(talkers)) if history else told

@@ -7,7 +7,7 @@ images. It differs in its weights, which follow a rule, and in summing its frame
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import product
+from typing import Any
 
 import numpy as np
 import soxr
@@ -17,7 +17,7 @@ from stochloc.golden.arrays import Floats
 from stochloc.golden.room import Room
 from stochloc.golden.software.evidence import Correlator
 from stochloc.golden.software.geometry import Geometry
-from stochloc.golden.software.parameters import COLUMN, SAMPLE_RATE, Model
+from stochloc.golden.software.parameters import SAMPLE_RATE, Model
 
 _FRAME, _HOP = 100, 25
 _PHASES = 2 * np.pi * np.outer(np.arange(_FRAME), np.arange(1, _FRAME // 2 - 1)) / _FRAME
@@ -28,34 +28,46 @@ _STARTS = 200
 
 @dataclass(frozen=True)
 class Settings:
-    """A bin has half its weight at `rise` times its envelope. A frame is dropped once a talker has
-    `explained` times chance in it, and with `notch` so are that talker's lags in every frame.
+    """A bin has half its weight at `rise` times its envelope. Frames are `hop` samples apart. One
+    is dropped once a talker has `explained` times chance in it, and with `notch` so are that
+    talker's lags in every frame.
     """
 
-    rise: float = 6.0
+    rise: float = 3.0
+    hop: int = 500
     explained: float = 3.0
     notch: bool = False
     echoes: bool = True
 
 
 #: What the benchmarks choose from, with hindsight.
-TRIED = [Settings(*each) for each in product((3, 6), (1.5, 3, 6), (False, True), (False, True))]
+CHOICES: dict[str, tuple[Any, ...]] = {
+    "explained": (1.5, 3, 6),
+    "notch": (False, True),
+    "echoes": (False, True),
+    "rise": (1.5, 3, 6),
+    "hop": (250, 500),
+}
 
 
 class OnsetSrp:
     NAME = "SRP-PHAT with onsets"
 
     def __init__(self, room: Room) -> None:
-        self._model = Model(knee=1000)  # a linear correlation
+        self._model = Model(knee=1000, damping=1)  # a linear correlation
         self._geometry = Geometry(room, self._model)
 
-    def correlations(self, audio: Floats, rate: float, rise: float) -> Floats:
+    def correlations(self, audio: Floats, rate: float, settings: Settings) -> Floats:
         """Of `audio` (samples, microphones), in units of chance: shape (pairs, lags, frames)."""
         audio = audio if rate == SAMPLE_RATE else soxr.resample(audio, rate, SAMPLE_RATE)
-        whitened = np.array([_onsets(each, rise) for each in audio.T])
-        whole = whitened[:, : len(audio) // COLUMN * COLUMN]
-        evidences, powers = Correlator(self._geometry, self._model).run(whole)
-        return np.asarray(evidences * np.sqrt(powers / (powers + self._model.damping)))
+        whitened = np.array([_onsets(each, settings.rise) for each in audio.T])
+        correlator = Correlator(self._geometry, self._model, settings.hop)
+        sounds, powers, _ = correlator.frames(
+            whitened[:, : len(audio) // settings.hop * settings.hop]
+        )
+        evidences = correlator.evidences(sounds)
+        evidences *= np.sqrt(powers / (powers + self._model.damping))
+        return evidences
 
     def locate(self, correlations: Floats, talkers: int, settings: Settings) -> Floats:
         """Positions, shape (talkers, 3). Each is found again without the others."""
@@ -85,7 +97,7 @@ class OnsetSrp:
         powers = pooled[geometry.rows_of(points)].sum(axis=1)
         if settings.echoes and not geometry.directions:
             rows, weights = geometry.echoes_of(points, np.zeros(6))
-            powers += np.sum(pooled[rows] * weights, axis=1)
+            powers = np.sum(pooled[rows] * weights, axis=1)
         return np.asarray(points[np.argmax(powers * geometry.prior(points))])
 
 

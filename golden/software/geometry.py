@@ -7,6 +7,7 @@ from itertools import combinations, product
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..ball import may_be_a_ball, paths_around
 from ..front.lines import DIRECTION_RANGE, candidates, is_compact
 from ..front.pairs import CLOSE, most_telling
 from ..jit import vectorised
@@ -19,8 +20,12 @@ _BELOW, _ABOVE, _LAYERS = 0.35, 0.45, 3
 _CELL, _MOST_CELLS = 0.12, 6000
 #: The steps between the directions of a compact array, as metres at `DIRECTION_RANGE`.
 _DIRECTION_STEPS = 0.1, 0.1, 0.5
-_LEAST_REACH = 24
+_MOST_PAIRS, _LEAST_REACH = 16, 24
+#: A correlation's peak reaches so many samples each way.
+_PEAK = 1.5
 _BY_A_WALL = 0.4
+#: At the frequencies of speech, a wave goes around a ball this much more slowly than a ray.
+_SLOWER = 1.05
 #: An echo within this many metres of the direct path merges with it.
 _MERGED = 0.1
 #: A pair keeps so many products of two paths, and none lighter than this.
@@ -39,17 +44,18 @@ class Geometry:
         self.room, self.directions, self._model = room, is_compact(room), model
         self.microphones = np.array(room.microphones)
         every = list(combinations(range(len(room.microphones)), 2))
-        self.pairs = most_telling(room, every, model.pairs)
+        self.pairs = most_telling(room, every, _MOST_PAIRS)
         self.first, self.second = np.array(self.pairs).T.copy()
         spacings = room.distances(room.microphones)[self.first, self.second]
         self.close = spacings <= CLOSE
         widest = spacings.max() * SAMPLE_RATE / room.sound_speed
         self.oversampling = max(int(np.ceil(_LEAST_REACH / widest)), 4 if self.close.any() else 2)
-        self.reach = int(1.1 * widest * self.oversampling) + 4
+        self.reach = int((1.35 if may_be_a_ball(room) else 1.1) * widest * self.oversampling) + 4
         scale = self.oversampling * SAMPLE_RATE / room.sound_speed
         self._layout = self.microphones, self.first, self.second, scale, self.reach
         self._lay_grid()
-        self.rows, self.priors = self.rows_of(self.points), self.prior(self.points)
+        self.cell = float(self._step[0])
+        self.rows, self.priors = self.rows_of(self.points), self.prior(self.points).astype("f4")
         some = self.points[:: len(self.points) // 300 + 1]
         corners = np.array([self.rows_of(some + way * self._step / 2) for way in LATTICE])
         self.spans = np.median(np.ptp(corners, axis=0), axis=0) / 2 * (not self.directions)
@@ -77,13 +83,17 @@ class Geometry:
         return _rows(np.ascontiguousarray(points), *self._layout)
 
     def echoes_of(self, points: Floats, shifts: Floats) -> tuple[Ints, Floats]:
-        """The rows and weights, each (points, terms), where one path or both are first echoes.
+        """The rows and weights, each (points, terms), of the direct paths and their first echoes.
+
+        The direct terms come first. A point's weights make a matched filter with the
+        norm of the direct paths alone, or places with many echoes would gain from any sound.
 
         `shifts`, shape (6,) or (points, 6), moves the low and the high wall along each axis.
         """
         walls, model = np.outer(self.room.size, (0, 1)).ravel() + shifts, self._model
         walls = np.broadcast_to(walls, (len(points), 6)).copy()
-        return _echoes(points, walls, model.reflection, model.echo_path, *self._layout)
+        peak = _PEAK * self.oversampling
+        return _echoes(points, walls, model.reflection, model.echo_path, peak, *self._layout)
 
     def around(self, points: Floats, level: int) -> Floats:
         """The `LATTICE` about each of `points`, three times finer for each `level`."""
@@ -101,6 +111,22 @@ class Geometry:
         (x, y, _), (width, depth, _) = points.T, self.room.size
         clearance = np.minimum(np.minimum(x, width - x), np.minimum(y, depth - y))
         return np.asarray(1 - self._model.wall_penalty * np.maximum(1 - clearance / _BY_A_WALL, 0))
+
+
+class BallGeometry(Geometry):
+    """The same directions and lags, for microphones in the surface of a hard ball."""
+
+    def rows_of(self, points: Floats) -> Ints:
+        _, first, second, scale, reach = self._layout
+        paths = paths_around(self.room, points) * (_SLOWER * scale)
+        lags = np.clip(paths[:, first] - paths[:, second], -reach, reach) + reach + 0.5
+        return np.ascontiguousarray(lags + np.arange(len(first)) * (2 * reach + 1), np.uint32)
+
+
+def geometries(room: Room, model: Model) -> list[Geometry]:
+    """Those that the array may have, the open one first. A line is never a ball."""
+    round_ = may_be_a_ball(room) and flat_normal(room) is None
+    return [kind(room, model) for kind in (Geometry, BallGeometry)[: 1 + round_]]
 
 
 @vectorised
@@ -125,6 +151,7 @@ def _echoes(
     walls: Floats,
     reflection: float,
     echo_path: float,
+    peak: float,
     microphones: Floats,
     first: Ints,
     second: Ints,
@@ -135,6 +162,7 @@ def _echoes(
     shape = len(points), _ECHO_TERMS * len(first)
     rows, weights = np.zeros(shape, np.uint32), np.zeros(shape, np.float32)
     paths, sizes = np.empty((len(microphones), 7)), np.ones((len(microphones), 7))
+    lags = np.empty(shape[1])
     for point in range(len(points)):
         for mic in range(len(microphones)):
             square = 0.0
@@ -147,16 +175,22 @@ def _echoes(
                 path = paths[mic, wall + 1] = np.sqrt(square + max(more, 0)) + 1e-9
                 fading = min((path - direct) / _MERGED, 1) / (1 + (path - direct) / echo_path)
                 sizes[mic, wall + 1] = reflection * direct / path * fading
-        term = 0
+        row, weight, term, square = rows[point], weights[point], len(first), 0.0
         for pair in range(len(first)):
-            a, b = first[pair], second[pair]
+            a, b, start, zero = first[pair], second[pair], term, pair * (2 * reach + 1) + reach
+            direct = (paths[a, 0] - paths[b, 0]) * scale
+            row[pair], weight[pair] = int(zero + direct + 0.5), 1
             for i in range(7):
                 for j in range(i == 0, 7):
-                    weight = sizes[a, i] * sizes[b, j]
-                    if weight > _FAINTEST_ECHO and term < shape[1]:
+                    size = sizes[a, i] * sizes[b, j]
+                    if size > _FAINTEST_ECHO and term < shape[1]:
                         lag = (paths[a, i] - paths[b, j]) * scale
                         if abs(lag) < reach:
-                            rows[point, term] = pair * (2 * reach + 1) + int(lag + reach + 0.5)
-                            weights[point, term] = weight
+                            row[term], weight[term], lags[term] = int(zero + lag + 0.5), size, lag
+                            overlap = max(1 - abs(lag - direct) / peak, 0)
+                            for other in range(start, term):
+                                overlap += weight[other] * max(1 - abs(lag - lags[other]) / peak, 0)
+                            square += size * (size + 2 * overlap)
                             term += 1
+        weight *= np.float32((1 + square / len(first)) ** -0.5)
     return rows, weights

@@ -22,20 +22,21 @@ def gains(fits: Floats, bars: Floats, weights: Floats) -> Floats:
     sums = np.empty(len(fits), np.float32)
     for point in range(len(fits)):
         total = np.float32(0)
-        for column in range(len(bars)):
-            total += weights[column] * hinge(fits[point, column] - bars[column])
+        for frame in range(len(bars)):
+            total += weights[frame] * hinge(fits[point, frame] - bars[frame])
         sums[point] = total
     return sums
 
 
 @vectorised
-def supports(fits: Floats, bars: Floats, weights: Floats) -> Floats:
-    """hinge(fits − bars) * weights"""
-    each = np.empty_like(fits)
-    for point in range(len(fits)):
-        for column in range(len(bars)):
-            each[point, column] = weights[column] * hinge(fits[point, column] - bars[column])
-    return each
+def step_gains(fits: Floats, bars: Floats, weights: Floats, steps: Ints, count: int) -> Floats:
+    """(steps == arange(count)[:, None]) * weights @ hinge(fits − bars[:, None])"""
+    sums = np.zeros((count, fits.shape[1]), np.float32)
+    for frame in range(len(fits)):
+        row, fit, bar, weight = sums[steps[frame]], fits[frame], bars[frame], weights[frame]
+        for point in range(len(row)):
+            row[point] += weight * hinge(fit[point] - bar)
+    return sums
 
 
 @vectorised
@@ -71,11 +72,15 @@ def weighted_totals(table: Floats, rows: Ints, weights: Floats) -> Floats:
 @vectorised
 def highest(evidences: Floats, spans: Ints) -> Floats:
     """For each pair, scipy.ndimage.maximum_filter1d over its lags, `spans` each way."""
-    pooled, (pairs, lags, columns) = evidences.copy(), evidences.shape
+    pooled, (pairs, lags, frames) = evidences.copy(), evidences.shape
     for pair in range(pairs):
-        for lag in range(lags):
-            for other in range(max(lag - spans[pair], 0), min(lag + spans[pair] + 1, lags)):
-                mine, theirs = pooled[pair, lag], evidences[pair, other]
-                for n in range(columns):
-                    mine[n] = max(mine[n], theirs[n])
+        reached = 0
+        while reached < spans[pair]:  # each pass nearly trebles the reach
+            stride, before = min(2 * reached + 1, spans[pair] - reached), pooled[pair].copy()
+            for lag in range(lags):
+                low, high = before[max(lag - stride, 0)], before[min(lag + stride, lags - 1)]
+                mine = pooled[pair, lag]
+                for n in range(frames):
+                    mine[n] = max(mine[n], max(low[n], high[n]))
+            reached += stride
     return pooled

@@ -1,37 +1,51 @@
-"""The mixture's constants. They were stepped one at a time on the tuning half of `everyday`."""
+"""The sizes of `software`, and the constants of its mixture."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 from ..results import BLOCK_SECONDS
+from ..settings import check_ranges, setting
 
 SAMPLE_RATE = 16_000
-BLOCK = round(BLOCK_SECONDS * SAMPLE_RATE)
-#: The samples from one column to the next. Each column is twice as long.
-COLUMN = 625
-#: So many blocks are explained together.
-WINDOW = 8
+#: The samples from one frame to the next, for ever wider arrays. A frame is twice as long.
+HOPS = 250, 500, 1000
+#: A block is a whole number of steps, and a walker takes one place in each.
+STEP = 2000
+#: A talker is judged over a span of so many samples, and those of a window are found together.
+SPAN, WINDOW = 5 * STEP, 40 * STEP
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    block_seconds: float = setting(BLOCK_SECONDS, STEP / SAMPLE_RATE, 2 * BLOCK_SECONDS)
+
+    def __post_init__(self) -> None:
+        check_ranges(self)
+
+    @property
+    def block_samples(self) -> int:
+        return round(self.block_seconds * SAMPLE_RATE / STEP) * STEP
 
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    #: The most pairs of microphones to compare.
-    pairs: int = 16
-    #: The power of direct sound at which a column has half its weight.
-    damping: float = 1.0
-    #: From so many times its spread by chance, a correlation counts as its logarithm.
-    knee: float = 3.0
+    """Set by hand, on tuning scenes. A third more or less of any one is within their noise."""
 
-    #: A source's log odds in a column are `gain` × its evidences' sum ÷ √pairs, less `bias`.
-    gain: float = 1.4
+    #: The power of direct sound at which a frame has half its weight.
+    damping: float = 4.0
+    #: From so many times its spread by chance, a correlation counts as its logarithm.
+    knee: float = 4.0
+
+    #: A source's log odds in a frame are `gain` × its evidences' sum ÷ √pairs, less `bias`.
+    gain: float = 1.35
     bias: float = 3.5
     #: The evidence of a close pair counts so many times, since echoes disturb it less.
     close_gain: float = 1.3
-    #: To take a column from other sources, it must pass their log odds by this.
-    margin: float = 1.0
-    #: How much less a column counts when it may be another's.
-    rivalry: float = 0.3
+    #: To take a frame from other sources, it must pass their log odds by this.
+    margin: float = 2.5
+    #: How much less a frame counts when it may be another's.
+    rivalry: float = 0.2
     #: The share of its gain that a place at a wall loses. Mouths are seldom there.
     wall_penalty: float = 0.3
 
@@ -40,12 +54,5 @@ class Model:
     #: That weight has halved for an echo that has gone so many metres further.
     echo_path: float = 2.0
 
-    #: So many cells of the grid are refined, divided among the pairs.
-    starts: int = 2000
-    #: A window keeps so many of its columns: those with the most direct sound.
-    columns: int = 96
-    #: A cell takes the highest evidence within this share of its span of lags.
-    pool: float = 0.4
-    #: Sources are sought until one has under this share of the first's gain.
-    least_share: float = 0.02
-    most_sources: int = 10
+    #: What a step at 1 m/s costs a walker, as a share of what the best place gains in a step.
+    effort: float = 0.03

@@ -114,7 +114,7 @@ def locate_blocks(
     if run.talkers is not None:
         require_range("the number of talkers", run.talkers, 1, MAX_TALKERS)
     run = replace(run, whole=run.whole or bool(recording.seconds))
-    history = History(design.room) if run.whole else None
+    history = History(design) if run.whole else None
     voicing = Voicing(design.room, design.sample_rate)
     located = _located(recording, design, run, trust_wiring, history, voicing if speech else None)
     blocks = _reported(located, recording)

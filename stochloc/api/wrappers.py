@@ -8,7 +8,7 @@ from stochloc.designs.base import Design
 from stochloc.designs.board import PROBE_IS_BARE
 from stochloc.designs.stream import StreamDesign
 from stochloc.golden.errors import InputError, require_known
-from stochloc.tracking.parameters import Parameters
+from stochloc.tracking.parameters import fitted
 from stochloc.tracking.track import CLEAR_SNR
 
 WRAPPERS = ("axi-lite", "i2s", "pdm")
@@ -16,7 +16,7 @@ WRAPPERS = ("axi-lite", "i2s", "pdm")
 
 def talker_rule() -> dict[str, float]:
     """The tracker's constants, from which the C driver's rule is made."""
-    return asdict(Parameters()) | {"clear_snr": CLEAR_SNR}
+    return asdict(fitted()) | {"clear_snr": CLEAR_SNR}
 
 
 def require_wrapper(design: Design | None, wrapper: str | None, clock_hz: float | None) -> None:

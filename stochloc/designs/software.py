@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -16,10 +15,12 @@ from stochloc.golden.errors import InputError
 from stochloc.golden.front.lines import candidates
 from stochloc.golden.results import BlockResult, Fix, Pick
 from stochloc.golden.room import Room
-from stochloc.golden.software.geometry import Geometry
-from stochloc.golden.software.listener import COLUMNS, Explanation, Listener
-from stochloc.golden.software.network import trained
-from stochloc.golden.software.parameters import BLOCK, SAMPLE_RATE, WINDOW, Model
+from stochloc.golden.settings import parse_settings
+from stochloc.golden.software.geometry import geometries
+from stochloc.golden.software.judge import fixes
+from stochloc.golden.software.listener import Explanation, Listener
+from stochloc.golden.software.parameters import HOPS, SAMPLE_RATE, Model, Settings
+from stochloc.golden.software.walks import Walks
 
 from . import SIMULATORS
 from .base import Design, Run
@@ -33,7 +34,6 @@ _HALF_SCORE = 3.0
 _LEAST_CHANCE = 0.03
 #: A block in which no source gains this much is silent.
 _LEAST_GAIN = 0.05
-_STRIDE = 0.6
 
 
 class SoftwareDesign(Design):
@@ -42,11 +42,12 @@ class SoftwareDesign(Design):
     gauges_echo = False
 
     def __init__(self, name: str, room: Room, settings: Mapping[str, object]) -> None:
-        if settings:
-            _refuse("machine parameters")
         super().__init__(name, room, settings)
+        self._settings = Settings(**parse_settings(Settings, settings, "setting of `software`"))
         self._model, self._candidates = Model(), candidates(room)
-        self._geometry = Geometry(room, self._model)
+        self._geometries = geometries(room, self._model)
+        self._geometry = self._geometries[0]
+        self._walks = Walks(self._geometry, self._model)
 
     @property
     def sample_rate(self) -> float:
@@ -54,7 +55,7 @@ class SoftwareDesign(Design):
 
     @property
     def block_samples(self) -> int:
-        return BLOCK
+        return self._settings.block_samples
 
     @property
     def candidates(self) -> Floats:
@@ -67,14 +68,19 @@ class SoftwareDesign(Design):
     def locate(self, blocks: Iterable[Floats], run: Run) -> Iterator[BlockResult]:
         if run.on in SIMULATORS:
             _refuse("RTL")
-        listener, unheard = Listener(self._geometry, self._model), iter(blocks)
-        while new := list(islice(unheard, WINDOW if run.whole else 1)):
+        listener, unheard = self.listener(), iter(blocks)
+        while new := list(islice(unheard, listener.blocks if run.whole else 1)):
             for samples in new:
                 listener.hear(samples)
             told = listener.explain(run.talkers or 0)
-            for block, found in list(enumerate(_judged(told)))[-len(new) :]:
+            for block, found in list(
+                enumerate(fixes(told.candidates, self.block_samples / SAMPLE_RATE))
+            )[-len(new) :]:
                 arrays = self._arrays(told, block) if run.detail else {}
                 yield BlockResult(picks=self._picks(found, run.talkers or 0), arrays=arrays)
+
+    def listener(self) -> Listener:
+        return Listener(self._geometries, self._walks, self._model, self.block_samples)
 
     def write_rtl(self, folder: Path, blocks: Iterable[Floats]) -> None:
         _refuse("RTL")
@@ -87,16 +93,15 @@ class SoftwareDesign(Design):
         found.sort(key=lambda each: -each[1].chance)
         if found[0][1].chance < _LEAST_CHANCE or max(gain for gain, _ in found) < _LEAST_GAIN:
             return ()
-        kept: list[tuple[float, Fix]] = []
-        for gain, fix in found:
-            wanted = fix.chance >= _LEAST_CHANCE or len(kept) < least
-            if wanted and not any(_same(fix, other) for _, other in kept):
-                kept.append((gain, fix))
+        kept = [
+            each for n, each in enumerate(found) if n < least or each[1].chance >= _LEAST_CHANCE
+        ]
         kept.sort(key=lambda each: -each[0] * each[1].chance)
         lines = self._lines(np.array([fix.point for _, fix in kept])).tolist()
         pairs = zip(lines, kept, strict=True)
         return tuple(
-            Pick(line, gain / (gain + _HALF_SCORE), fix=fix) for line, (gain, fix) in pairs
+            Pick(line, max(gain, _LEAST_GAIN) / (gain + _HALF_SCORE), fix=fix)
+            for line, (gain, fix) in pairs
         )
 
     def _lines(self, points: Floats) -> Ints:
@@ -111,37 +116,13 @@ class SoftwareDesign(Design):
 
     def _arrays(self, told: Explanation, block: int) -> dict[str, NDArray[Any]]:
         """Each line shows the best of the grid's points around it."""
-        maps = np.zeros((len(self._candidates), len(told.mixture.weights)), np.float32)
-        np.maximum.at(maps, self._lines(self._geometry.points), told.mixture.grid_supports())
-        frames = np.zeros((COLUMNS + 1, len(maps)))
-        frames[: np.sum(told.blocks == block)] = maps.T[told.blocks == block]
+        own, count = told.spans.own[block] > 0, self.block_samples // HOPS[0]
+        supports = told.mixture.step_gains([], np.where(own, own.cumsum() - 1, count), count + 1)
+        frames = np.zeros((count, len(self._candidates)))
+        np.maximum.at(frames.T, self._lines(self._geometry.points), supports[:count].T)
         sums = frames.sum(axis=1, keepdims=True)
-        posteriors = np.where(sums > 0, frames / np.maximum(sums, 1e-12), 1 / len(maps))
+        posteriors = np.where(sums > 0, frames / np.maximum(sums, 1e-12), 1 / len(frames.T))
         return {"fused": frames.sum(axis=0), "posteriors": posteriors}
-
-
-def _judged(told: Explanation) -> list[list[tuple[float, Fix]]]:
-    """Each block's candidates, with their gains."""
-    blocks: list[list[tuple[float, Fix]]] = [[] for _ in told.candidates["sitters"].gains]
-    for kind, (points, clouds, gains, features) in told.candidates.items():
-        chances = trained(kind).chances(features.reshape(len(features), -1)).reshape(gains.shape)
-        audible = told.audible[:, None]
-        walks, gains = kind == "walkers", gains + _LEAST_GAIN / 2
-        existences = chances * audible
-        existences = existences if walks else np.broadcast_to(existences.max(axis=0), gains.shape)
-        # One who is surely a talker may speak softly.
-        chances = np.minimum(chances * np.maximum(audible, existences**4), existences)
-        # The network may guess that a talker goes on under another's voice; we say what we hear.
-        chances = chances * gains / (gains + 2 * _LEAST_GAIN)
-        for at in np.ndindex(gains.shape):
-            fix = Fix(points[at], clouds[at], float(existences[at]), float(chances[at]), walks)
-            blocks[at[0]].append((float(gains[at]), fix))
-    return blocks
-
-
-def _same(first: Fix, second: Fix) -> bool:
-    """Whether they are one talker, found both as a walker and as a sitter."""
-    return first.walks != second.walks and math.dist(first.point[:2], second.point[:2]) < _STRIDE
 
 
 def _refuse(what: str) -> NoReturn:

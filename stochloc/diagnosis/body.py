@@ -1,11 +1,12 @@
-"""Microphones on a hard body, which sound must go around."""
+"""Whether delays that no open array gives are those of microphones on a hard body."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from stochloc.golden.arrays import Floats
-from stochloc.golden.front.lines import DIRECTION_RANGE, candidates, is_compact
+from stochloc.golden.ball import may_be_a_ball, paths_around
+from stochloc.golden.front.lines import candidates
 from stochloc.golden.room import Room
 
 from .hearing import LAG_RATE
@@ -15,17 +16,11 @@ _SLOWER = np.linspace(1, 1.2, 5)
 
 
 def score_on_a_ball(room: Room, table: Floats) -> float:
-    """The best mean of `table` that any direction gives, by Woodworth's delays on a rigid sphere.
-
-    It is 0 for an array that is too large to be one, or has too few microphones to tell.
-    """
-    if len(room.microphones) < 4 or not is_compact(room):
+    """The best mean of `table` that any direction gives on a rigid sphere, or 0 if it is none."""
+    if not may_be_a_ball(room):
         return 0.0
-    offsets = room.microphones - room.centre
-    radii = np.linalg.norm(offsets, axis=1)
-    cosines = (candidates(room) - room.centre) @ offsets.T / (DIRECTION_RANGE * radii + 1e-9)
-    paths = radii * np.where(cosines > 0, -cosines, np.arcsin(np.minimum(np.abs(cosines), 1)))
+    paths = paths_around(room, candidates(room))
     times = np.multiply.outer(_SLOWER, paths) * LAG_RATE / room.sound_speed
-    first, second = np.triu_indices(len(radii), 1)
+    first, second = np.triu_indices(len(room.microphones), 1)
     lags = np.rint(times[..., first] - times[..., second]).astype(int) + table.shape[-1] // 2
     return float(table[first, second, lags].mean(axis=-1).max())

@@ -41,7 +41,7 @@ _KEYS = {
         "tilt",
         "turn",
     ),
-    "machine": ("matrix", "stream"),
+    "machine": ("matrix", "stream", "software"),
 }
 
 

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from stochloc.golden.results import BLOCK_SECONDS
-from stochloc.golden.room import Room
+from stochloc.designs.base import Design
 
-from .parameters import Parameters
+from .parameters import Parameters, fitted
 from .reporting import Reporter
 from .roster import Roster
 from .settling import Sighting
@@ -27,8 +26,9 @@ class _Block(NamedTuple):
 class History:
     """Keeps the tracks that might be reported in each block, the likeliest first."""
 
-    def __init__(self, room: Room, parameters: Parameters | None = None) -> None:
-        self._room, self._model = room, parameters or Parameters()
+    def __init__(self, design: Design, parameters: Parameters | None = None) -> None:
+        self._room, self._model = design.room, parameters or fitted()
+        self._seconds = design.block_samples / design.sample_rate
         self._blocks: list[_Block] = []
         self._states: dict[int, list[State]] = defaultdict(list)
 
@@ -72,10 +72,11 @@ class History:
 
     def _smooth(self, states: list[State]) -> None:
         """Rauch, Tung and Striebel's backward pass, with one gain for both axes."""
+        noise = self._model.every(self._seconds).sitting_noise
         for later, state in zip(states[:0:-1], states[-2::-1], strict=True):
             if not (later.walks or state.walks):
                 spread = state.place.xx + state.place.yy
-                gain = spread / (spread + 2 * self._model.sitting_noise**2)
+                gain = spread / (spread + 2 * noise**2)
                 state.place = state.place.towards(later.place, gain)
                 state.error = state.error.towards(later.error, gain)
                 state.height += gain * (later.height - state.height)
@@ -84,6 +85,6 @@ class History:
 
     def _sightings(self) -> Iterator[Sighting]:
         for number, (states, reporter, _) in enumerate(self._blocks):
-            start, end = number * BLOCK_SECONDS, (number + 1) * BLOCK_SECONDS
+            start, end = number * self._seconds, (number + 1) * self._seconds
             for state in (each for each in states if each.score):
                 yield Sighting.of(reporter.talker(state, state.label, False), start, end)

@@ -1,22 +1,25 @@
-"""Track-to-track association: joins the ids that one person had, in one seat or along a walk."""
+"""Track-to-track association: joins the ids that one person had, under the tracker's own model."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
+from stochloc.golden.arrays import Bools, Floats
 from stochloc.golden.results import BLOCK_SECONDS
 
-from .parameters import Parameters
+from .parameters import REST_SECONDS, Parameters
 from .settling import Rows
-from .track import BLOCKS_TO_REST
 
-#: After so long a silence a talker has sat down. An id that lasts no longer may be part of a walk.
-_REST_SECONDS = (BLOCKS_TO_REST + 0.5) * BLOCK_SECONDS
+#: A place is the median of so many sightings in a row: on a walk, and in a seat.
+_WALKED, _SAT = 5, 31
+#: Two sightings of one seat differ by this share of the resolution along each axis.
+_SEAT_SPREAD = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,84 +28,93 @@ class Trail:
 
     ids: tuple[int, ...]
     rows: Rows
+    model: Parameters
 
     @cached_property
-    def span(self) -> tuple[float, float]:
-        return float(self.rows["start"][0]), float(self.rows["end"][-1])
+    def path(self) -> Floats:
+        """In the plan, without strays: shape (sightings, 2)."""
+        plan = self.rows["point"].T[:2]
+        return np.transpose([ndimage.median_filter(e, _WALKED, mode="nearest") for e in plan])
 
     @cached_property
-    def middle(self) -> list[float]:
-        return list(np.median(self.rows["point"][:, :2], axis=0).tolist())
+    def walking(self) -> Bools:
+        """Whether it has gone over a stride around each sighting."""
+        times = self.rows["start"]
+        first, stop = np.searchsorted(times, [times - REST_SECONDS, times + REST_SECONDS])
+        gone = np.linalg.norm(self.path[stop - 1] - self.path[first], axis=1)
+        return np.asarray(gone > self.model.walking_noise)
 
     @cached_property
-    def spread(self) -> float:
-        """A quarter of the sightings are at least this far from the `middle`."""
-        gaps = np.sort(np.linalg.norm(self.rows["point"][:, :2] - self.middle, axis=1))
-        return float(gaps[len(gaps) * 3 // 4])
+    def places(self) -> Floats:
+        """The `path`, held still in each seat."""
+        size = min(_SAT, len(self.rows) | 1)
+        seats = np.transpose([ndimage.median_filter(each, size) for each in self.path.T])
+        return np.where(self.walking[:, None], self.path, seats)
+
+    @cached_property
+    def bounds(self) -> tuple[list[float], list[float]]:
+        """The least and the greatest x, y and time."""
+        low, high = self.places.min(axis=0).tolist(), self.places.max(axis=0).tolist()
+        return [*low, float(self.rows["start"][0])], [*high, float(self.rows["end"][-1])]
+
+    @property
+    def brief(self) -> bool:
+        """Whether it is too short to show that it sits."""
+        return self.bounds[1][2] - self.bounds[0][2] < REST_SECONDS
 
     def __add__(self, other: Trail) -> Trail:
         rows = np.concatenate([self.rows, other.rows])
         order = np.argsort(rows["start"], kind="stable")
-        return Trail(tuple(sorted(self.ids + other.ids)), rows[order])
+        return Trail(tuple(sorted(self.ids + other.ids)), rows[order], self.model)
 
 
-def joined_ids(trails: Iterable[Trail], model: Parameters) -> list[Trail]:
-    """The parts of a walk are joined first, then those of a seat, and then walks and seats."""
-    stride = model.walking_noise
-
-    def walks(trail: Trail) -> bool:
-        return trail.spread > stride
-
-    def passes(trail: Trail) -> bool:
-        return trail.span[1] - trail.span[0] < _REST_SECONDS or walks(trail)
-
-    def one_path(first: Trail, second: Trail) -> bool:
-        """Whether, at most changes from one to the other, a walker could have got there."""
-        if max(first.span[0] - second.span[1], second.span[0] - first.span[1]) > _REST_SECONDS:
-            return False
-        rows = np.concatenate([first.rows, second.rows])
-        order = np.argsort(rows["start"], kind="stable")
-        at = np.flatnonzero(np.diff(order < len(first.rows)))
-        before, after = rows[order[at]], rows[order[at + 1]]
-        pauses = np.maximum(after["start"] - before["end"], 0)
-        gaps = np.linalg.norm((after["point"] - before["point"])[:, :2], axis=1)
-        strides = 2.5 if walks(first) or walks(second) else 1.5
-        reached = (gaps < stride * (strides + pauses / BLOCK_SECONDS))[pauses < _REST_SECONDS]
-        return bool(reached.sum() > 2 * np.sum(~reached))
-
-    def one_seat(first: Trail, second: Trail) -> bool:
-        """Two who are heard together must be the nearer to be one."""
-        gap = math.dist(first.middle, second.middle) / model.resolution
-        return gap < 0.5 or (gap < 1 and _together(first, second) <= 1)
-
-    by_time = sorted(trails, key=lambda trail: trail.span)
-    chains = _merged(filter(passes, by_time), one_path)
-    still = [each for each in by_time if not passes(each)] + [c for c in chains if not walks(c)]
-    seats = _merged(sorted(still, key=lambda trail: -len(trail.rows)), one_seat)
-    people = []
-    for walk in _merged(filter(walks, chains), one_path):
-        passed: list[Trail] = []
-        for seat in seats:
-            if one_path(walk, seat) and all(_together(seat, other) <= 1 for other in passed):
-                passed.append(seat)
-        seats = [seat for seat in seats if seat not in passed]
-        people.append(sum(passed, walk))
-    return seats + people
+def joined_ids(trails: Iterable[Trail]) -> list[Trail]:
+    """From the longest on, each trail joins the person whose it most likely is, if it is likelier
+    theirs than a newcomer's. That is repeated until none does.
+    """
+    people, before = list(trails), math.inf
+    while len(people) < before:
+        left, people, before = sorted(people, key=lambda each: -len(each.rows)), [], len(people)
+        for trail in left:
+            odds = [_log_odds(person, trail) for person in people]
+            if max(odds, default=0) > 0:
+                people[np.argmax(odds)] += trail
+            else:
+                people.append(trail)
+    return people
 
 
-def _merged(trails: Iterable[Trail], belongs: Callable[[Trail, Trail], bool]) -> list[Trail]:
-    """Each of `trails` is added to the first before it that it `belongs` to."""
-    merged: list[Trail] = []
-    for trail in trails:
-        for number, other in enumerate(merged):
-            if belongs(other, trail):
-                merged[number] = other + trail
-                break
-        else:
-            merged.append(trail)
-    return merged
+def _log_odds(person: Trail, trail: Trail) -> float:
+    """That they are one and not two: the motion model's density at each change from one to the
+    other, over that of a birth. The changes share their errors, so they count as one.
+    """
+    model, (low, high), (its_low, its_high) = person.model, person.bounds, trail.bounds
+    x, y, pause = (max(its_low[n] - high[n], low[n] - its_high[n], 0) for n in range(3))
+    if math.hypot(x, y) > 2 * model.resolution + 6 * model.walking_noise * (pause < REST_SECONDS):
+        return -math.inf
+    after = np.searchsorted(person.rows["start"], trail.rows["start"])
+    enters = np.flatnonzero(np.diff(after, prepend=0))
+    leaves = np.flatnonzero(np.diff(after, append=len(person.rows)))
+    its, theirs = np.r_[enters, leaves], np.r_[after[enters] - 1, after[leaves]]
+    squares = np.sum((trail.places[its] - person.places[theirs]) ** 2, axis=1)
+    seconds = np.abs(trail.rows["start"][its] - person.rows["start"][theirs])
+
+    # A step between two who sit takes two changes of mode, and one beside a walk takes one.
+    walkers = 1 * trail.walking[its] + person.walking[theirs]
+    free = (trail.walking[its] | trail.brief) & (person.walking[theirs] | person.brief)
+    switches = np.where(seconds > REST_SECONDS + BLOCK_SECONDS, 3, np.where(free, 0, 2 - walkers))
+    seat = (_SEAT_SPREAD * model.resolution) ** 2
+    stride = model.walking_noise**2 * (seconds / BLOCK_SECONDS).clip(
+        1, REST_SECONDS / BLOCK_SECONDS
+    )
+    moved = model.switch_probability**switches * _density(squares, seat + stride)
+    ratios = (_density(squares, seat) + moved) / model.birth_density
+    best = _density(np.zeros(1), seat)[0] / model.birth_density
+    # One block may hold both, as the tracker hands over. More take a second, false sighting.
+    both = person.rows["start"].take(after, mode="clip") == trail.rows["start"]
+    twice = both.sum() > 1 or both.all()
+    return float(np.log(np.maximum(ratios, 1 / best)).mean() + twice * np.log(model.birth_density))
 
 
-def _together(first: Trail, second: Trail) -> int:
-    """The blocks that hold both. One does as the tracker hands over."""
-    return int(np.isin(second.rows["start"], first.rows["start"]).sum())
+def _density(squares: Floats, variance: Floats | float) -> Floats:
+    return np.asarray(np.exp(-squares / (2 * variance)) / (math.tau * variance))

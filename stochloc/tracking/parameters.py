@@ -1,13 +1,27 @@
-"""The tracker's model. `python -m bench.fitting tracker` fits it, for all designs at once."""
+"""The tracker's model, for all designs at once."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from stochloc.golden.results import BLOCK_SECONDS
+
+FITTED = Path(__file__).with_name("fitted.json")
+#: A talker who has been silent for so long has sat down, and is remembered as they were. Set by
+#: hand, to outlast a pause for breath.
+REST_SECONDS = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Parameters:
-    """Lengths are in metres, and time is in blocks. A pick's SNR is the odds of its score."""
+    """Lengths are in metres, and time is in blocks. A pick's SNR is the odds of its score.
+
+    The defaults were set by hand, and are where the fit starts. The product uses `fitted()`.
+    """
 
     # Motion: each talker sits or walks.
     #: The process noise along each axis, while sitting and while walking.
@@ -63,3 +77,21 @@ class Parameters:
     #: A longer recording has more accidents. In one of n blocks, a person's odds have passed n to
     #: this power.
     confirmation_exponent: float = 0.5
+
+    def every(self, seconds: float) -> Parameters:
+        """The same model, for blocks of so many `seconds` and not of the default length."""
+        ratio = seconds / BLOCK_SECONDS
+        return replace(
+            self,
+            sitting_noise=self.sitting_noise * math.sqrt(ratio),
+            walking_noise=self.walking_noise * math.sqrt(ratio),
+            switch_probability=self.switch_probability * ratio,
+            forgetting_factor=self.forgetting_factor**ratio,
+            detection_probability=self.detection_probability**ratio,
+        )
+
+
+@cache
+def fitted() -> Parameters:
+    """As `python -m bench.fitting --speech DIR` wrote them."""
+    return Parameters(**json.loads(FITTED.read_text()))

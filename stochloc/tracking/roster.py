@@ -12,11 +12,11 @@ import numpy as np
 
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import require_range
-from stochloc.golden.results import MAX_PEOPLE
+from stochloc.golden.results import BLOCK_SECONDS, MAX_PEOPLE
 from stochloc.golden.room import Room
 
 from .joining import Trail, joined_ids
-from .parameters import Parameters
+from .parameters import Parameters, fitted
 from .settling import ROW, Place, Rows, Sighting, believable, settle
 from .talker import Talker
 from .turns import Turn, joined, talker_name
@@ -25,8 +25,8 @@ from .turns import Turn, joined, talker_name
 _FULL_SHARE = 0.9
 #: No recording, however long, asks for more `existence` than this.
 _SUREST = 0.98
-#: Where there is speech in more than so many blocks, a person is heard in two.
-_BRIEF = 4
+#: Where there is speech for more than so many blocks' time, a person is heard for over one.
+_BRIEF, _ONE_BLOCK = 4.1, 1.1
 # Ids that come with no existence, as from `heads`, are people if they lead for a second in a row,
 # or have this share of the most support.
 _LEADS, _FLOOR_SECONDS, _GOOD_SHARE = 0.75, 1.0, 0.1
@@ -63,7 +63,7 @@ class Roster:
     def __init__(
         self, room: Room, sightings: Iterable[Sighting] = (), parameters: Parameters | None = None
     ) -> None:
-        self._room, self._model = room, parameters or Parameters()
+        self._room, self._model = room, parameters or fitted()
         self._numbers: dict[int, array[float]] = defaultdict(lambda: array("d"))
         self._extend(sightings)
 
@@ -113,19 +113,20 @@ class Roster:
         if not self._numbers:
             return [], 0
         rows = {id: np.array(each).view(ROW) for id, each in self._numbers.items()}
-        parts = (Trail((id,), np.sort(each, order="start")) for id, each in rows.items())
-        trails = joined_ids(parts, self._model)
+        parts = {id: np.sort(each, order="start") for id, each in rows.items()}
+        trails = joined_ids(Trail((id,), each, self._model) for id, each in parts.items())
         trails.sort(key=lambda trail: -_support(trail.rows))
         every = np.concatenate([trail.rows for trail in trails])
         if np.isnan(every["existence"]).any():
             leaders, least = _leaders(every), _GOOD_SHARE * _support(trails[0].rows)
             sure = [_support(t.rows) >= least or _has_the_floor(t.rows, *leaders) for t in trails]
         else:
-            blocks = len(np.unique(every["start"]))
-            odds, hits = blocks**self._model.confirmation_exponent, 1 + (blocks > _BRIEF)
+            blocks = _blocks(every[np.unique(every["start"], return_index=True)[1]])
+            odds = max(blocks, 1) ** self._model.confirmation_exponent
+            least = _ONE_BLOCK * (blocks > _BRIEF)
             odds *= self._model.extraction_threshold / (1 - self._model.extraction_threshold)
             bar = min(odds / (1 + odds), _SUREST)
-            sure = [len(t.rows) >= hits and bool(t.rows["existence"].max() > bar) for t in trails]
+            sure = [_blocks(t.rows) > least and t.rows["existence"].max() > bar for t in trails]
         return [trails[n] for n in np.argsort(np.logical_not(sure), kind="stable")], sum(sure)
 
 
@@ -145,6 +146,11 @@ def _turns(rows: Rows) -> tuple[Turn, ...]:
         late, early = np.minimum(unfilled[[first, stop - 1]], 0.4 * (end - start))
         turns.append(Turn(start + float(late), end - float(early)))
     return tuple(turns)
+
+
+def _blocks(rows: Rows) -> float:
+    """Their time, in blocks of the default length."""
+    return float(np.sum(rows["end"] - rows["start"]) / BLOCK_SECONDS)
 
 
 def _support(rows: Rows) -> float:

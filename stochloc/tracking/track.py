@@ -10,14 +10,12 @@ from .gaussian import Gaussian
 from .parameters import Parameters
 from .sensor import Detection
 
-#: A talker who has been silent for this many blocks has sat down, and is remembered as they were.
-BLOCKS_TO_REST = 3
 #: A pick beyond this many spreads of a walker is never a track's; nor is a fix, of a sitter.
 _GATE, _FIX_GATE = 3.0, 3.7
 #: One pick's share of quiet support may be this much too high. A clear one's is trusted.
 QUIET_STRAY, _SOFTNESS, CLEAR_SNR = 0.24, 0.05, 8.0
-#: A fix's chance is for a walker who may be anywhere on about so many square metres.
-_FLOOR_AREA = 30.0
+#: The chance that a fix is right about whether its talker walks.
+_MODE_TRUST = 0.9
 
 
 @dataclass(slots=True, kw_only=True)
@@ -54,9 +52,9 @@ class Track:
         self._sitter = self._walker = first.seen
         self.existence = self._speech = 0.0
         self.silent_blocks = 0
-        self._walking, self._velocity = math.sqrt(parameters.switch_probability), 0j
-        if first.fix and first.fix.walks:
-            self._walking = 1 - self._walking
+        walking = _walking(first)
+        self._walking = math.sqrt(parameters.switch_probability) if walking is None else walking
+        self._velocity = 0j
         self._evidence = self._count = self._weight = self._quiet = 0.0
         self._height, self._elevation = first.height, first.elevation
         self.hits, self.peak = 0, 0.0
@@ -77,8 +75,11 @@ class Track:
     @property
     def rank(self) -> float:
         """How likely it is to be one of those who speak now, with the benefit of the doubt."""
+        miss = (1 - self._model.detection_probability) / 4
+        pause = (1 - miss) ** self.silent_blocks
+        if self._last.fix:  # it has weighed whether it speaks
+            return self._speech * (not self.silent_blocks) + miss * pause * self.existence
         source, speech = _quartered(self._source), _quartered(self._speech)
-        pause = (1 - (1 - self._model.detection_probability) / 4) ** self.silent_blocks
         now = speech**2 * self._last.lead * (not self.silent_blocks)
         return source * max(self._voiced, 0.35**self.hits) * (pause + now)
 
@@ -102,10 +103,12 @@ class Track:
             one_pick=last.seen.radius,
         )
 
-    def predict(self) -> None:
-        """Let one block go by. Each filter goes on from whichever is its likelier past."""
+    def predict(self, rest: int) -> None:
+        """Let one block go by. Each filter goes on from whichever is its likelier past. After
+        `rest` blocks of silence, the talker sits.
+        """
         self.silent_blocks += 1
-        if self.silent_blocks > BLOCKS_TO_REST:
+        if self.silent_blocks > rest:
             self.sit()
             return
         model, walking, sitter, walker = self._model, self._walking, self._sitter, self._walker
@@ -128,22 +131,19 @@ class Track:
         reach = walker.xx + walker.yy + seen.xx + seen.yy + 2 * mouth**2
         if (seen.x - walker.x) ** 2 + (seen.y - walker.y) ** 2 > _GATE**2 * reach:
             return 0.0, 0.0
-        real = 1 if detection.fix and detection.fix.walks else _logistic(detection.evidence)
+        real, seat = _logistic(detection.evidence), self._sitter.blurred(mouth)
         real = real if self.walks else _quartered(real)
-        step = walking and walking * real**2 * walker.density(seen)
-        seat = self._sitter.blurred(mouth)
-        if detection.fix and seat.misfit(seen) > _FIX_GATE**2:  # a fix has no far outliers
-            return 0.0, step
-        return (1 - walking) * seat.density(seen), step
+        stay, step = (1 - walking) * seat.density(seen), walking * real**2 * walker.density(seen)
+        if (says := _walking(detection)) is None:
+            return stay, step
+        near = seat.misfit(seen) < _FIX_GATE**2  # a fix has no far outliers
+        return 2 * (1 - says) * stay * near, 2 * says * step
 
     def correct(self, detection: Detection, sitting: float, walking: float) -> None:
         """Take in a `detection` that has those `densities`. What may be clutter moves it less."""
-        evidence, fix = detection.evidence, detection.fix
-        if not fix:
+        evidence = detection.evidence
+        if not detection.fix:  # a fix has already had the benefit of recurring
             evidence += self._model.innovation_weight * math.log1p(sitting + walking)
-        elif fix.walks and self._heard_at.distance(detection.seen) > self._model.resolution / 2:
-            # A sitter's fix has already had the benefit of recurring.
-            evidence += self._walking * self.peak**0.5 * math.log1p(walking * _FLOOR_AREA)
         seen, doubt, before = detection.seen, 1 + math.exp(-evidence), self._heard_at
         self._sitter, self._walker = (e.given(seen, doubt) for e in (self._sitter, self._walker))
         self._walking = walking / (sitting + walking)
@@ -170,9 +170,8 @@ class Track:
 
     @property
     def _redundancy(self) -> float:
-        """How many of its picks are worth one. A sitter's fixes repeat one finding."""
-        fix = self._last.fix
-        correlation = 1 if fix and not fix.walks else self._model.evidence_correlation
+        """How many of its picks are worth one. Fixes repeat one finding."""
+        correlation = 1 if self._last.fix else self._model.evidence_correlation
         return 1 + correlation * (self._count - 1)
 
     def _note(self, detection: Detection, evidence: float) -> None:
@@ -204,6 +203,13 @@ class Track:
         self._speech = _logistic(evidence) * now * self._voiced
         self.existence = self._source * self._voiced
         self.peak = max(self.peak, self.existence)
+
+
+def _walking(detection: Detection) -> float | None:
+    """The chance that its talker walks, where it says."""
+    if detection.fix is None:
+        return None
+    return _MODE_TRUST if detection.fix.walks else 1 - _MODE_TRUST
 
 
 def _quartered(chance: float) -> float:

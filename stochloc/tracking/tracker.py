@@ -8,16 +8,16 @@ from stochloc.designs.base import Design
 from stochloc.golden.results import MAX_PEOPLE, BlockResult
 
 from .history import History
-from .parameters import Parameters
+from .parameters import REST_SECONDS, Parameters, fitted
 from .reporting import Reporter
 from .sensor import Detection, sensor
 from .talker import Talker
-from .track import BLOCKS_TO_REST, QUIET_STRAY, Track
+from .track import QUIET_STRAY, Track
 
 MAX_TRACKS = 2 * MAX_PEOPLE
 
-#: A track that was never likelier than not is dropped after so many blocks of silence.
-_PATIENCE = 3 * BLOCKS_TO_REST
+#: A track that was never likelier than not is dropped after so many rests of silence.
+_PATIENCE = 3
 #: What a track's claim to a pick is worth beyond its chance of being a talker.
 _LEAST_CLAIM = 0.2
 
@@ -37,8 +37,12 @@ class Tracker:
         history: History | None = None,
         parameters: Parameters | None = None,
     ) -> None:
-        self._talkers, self._history, self._model = talkers, history, parameters or Parameters()
-        self._whole = design.room
+        seconds = design.block_samples / design.sample_rate
+        self._model, self._rest = (
+            (parameters or fitted()).every(seconds),
+            int(REST_SECONDS / seconds),
+        )
+        self._talkers, self._history, self._whole = talkers, history, design.room
         self._start(design)
         self._tracks: list[Track] = []
         self._labels, self._ids, self._spare_ids = count(), count(1), list[int]()
@@ -64,7 +68,7 @@ class Tracker:
         """
         model = self._model
         for track in self._tracks:
-            track.predict()
+            track.predict(self._rest)
         heard = self._associate(self._sensor.detect(result))
         self._settle_spawns()
         ranked = sorted(self._tracks, key=lambda track: -track.rank)
@@ -120,7 +124,7 @@ class Tracker:
                     self._history.relabel(child.label, parent.label)
                 child.label, child.parent = parent.label, None
                 child.peak = max(child.peak, parent.peak)
-            elif parent.speaks or max(child.hits, child.silent_blocks) >= BLOCKS_TO_REST:
+            elif parent.speaks or max(child.hits, child.silent_blocks) >= self._rest:
                 child.parent, child.id = None, None if child.id == parent.id else child.id
 
     def _resolved(self, tracks: list[Track], most: int) -> list[Track]:
@@ -139,8 +143,9 @@ class Tracker:
 
     def _prune(self, chosen: list[Track]) -> None:
         """Drop the unlikely tracks and, past the limit, the least likely."""
+        patience = _PATIENCE * self._rest
         kept = [
-            t for t in self._tracks if t.silent_blocks < _PATIENCE or t.peak > 0.5 or t in chosen
+            t for t in self._tracks if t.silent_blocks < patience or t.peak > 0.5 or t in chosen
         ]
         if len(kept) > MAX_TRACKS:
             kept.sort(key=lambda t: (t in chosen, not t.silent_blocks, t.peak), reverse=True)

@@ -16,5 +16,5 @@ def test_each_tuned_peer_finds_two_talkers_on_cell_centres(kind):
 def test_srp_phat_with_onsets_finds_two_talkers_between_cells():
     spots, peer = ((1.73, 4.86), (3.62, 2.04)), OnsetSrp(SPREAD)
     audio = talking(*spots, room=SPREAD, blocks=4, rt60=0.2)
-    found = peer.locate(peer.correlations(audio, RATE, Settings().rise), 2, Settings())
+    found = peer.locate(peer.correlations(audio, RATE, Settings()), 2, Settings())
     assert position_errors(spots, found).max() < 0.05

@@ -71,6 +71,36 @@ def test_neighbours_who_take_turns_at_a_small_array_are_two():
     assert azimuths(audio, PUCK) == pytest.approx([40, 57], abs=4)
 
 
+def test_two_who_speak_at_once_are_told_apart_in_one_block():
+    audio = meeting(PAPER_ROOM, MOUTHS, [(0, 1)], 2, 0)[BLOCK:]
+    [block] = locate(audio, RATE, talkers=2)
+    assert position_errors(MOUTHS, [(t.x, t.y) for t in block.talkers]).max() < 0.15
+
+
+def test_one_who_walks_and_speaks_over_another_is_one_person():
+    steps = np.linspace((5, 1.2, 1.4), (1.5, 4, 1.4), 41)
+    voice, stride = np.resize(voices(RATE)[1], 10 * BLOCK), BLOCK // 4
+    audio = meeting(PAPER_ROOM, [(4.6, 4.9, 1.4)], [(0,)], 10, 0)
+    for n, spot in enumerate(steps):
+        fade = np.maximum(1 - np.abs(np.arange(len(voice)) / stride - n), 0)
+        audio += image(PAPER_ROOM, spot, voice * fade, RATE) * 0.2 / voice.std()
+    people = who_spoke(locate(audio, RATE))
+    [walker] = [each.place for each in people if each.place.path is not None]
+    followed = walker.points(PAPER_ROOM, np.arange(41) * stride / RATE)
+    assert len(people) == 2
+    assert np.median(np.linalg.norm((followed - steps)[:, :2], axis=1)) < 0.25
+
+
+@pytest.mark.parametrize("seconds", [0.125, 1.25])
+def test_blocks_may_have_another_length(seconds):
+    audio = meeting(PUCK, seats([30, 140]), [(0,), (1,)])
+    blocks = locate(audio, RATE, room=PUCK, design="software", settings={"block_seconds": seconds})
+    first, second = who_spoke(blocks, room=PUCK)
+    assert len(blocks) == 5 / seconds
+    assert (first.place.azimuth, second.place.azimuth) == pytest.approx((30, 140), abs=4)
+    assert (first.turns[-1].end, second.turns[0].start) == pytest.approx((2.5, 2.5), abs=0.5)
+
+
 def test_ten_at_a_table_are_ten():
     degrees = np.arange(10) * 36 + 5
     audio = meeting(TABLE, seats(degrees), [(n,) for n in range(10)], rt60=0.2)
@@ -117,7 +147,7 @@ def test_and_so_in_python(options, design):
 
 def test_it_has_no_hardware(refused, tmp_path):
     assert "no RTL" in refused("locate", "--design", "software", "--on", "icarus")
-    assert "no machine parameters" in refused("locate", "--design", "software", "--set", "a=1")
+    assert "block_seconds" in refused("locate", "--design", "software", "--set", "max_talkers=1")
     with pytest.raises(InputError):
         stochloc.write_rtl(tmp_path / "ip", design="software")
 

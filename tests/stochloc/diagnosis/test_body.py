@@ -11,7 +11,7 @@ RATE, RADIUS = 16_000, 0.085
 HEAD = Room(size=(6, 5, 2.8), microphones=ring(4, RADIUS, (2.8, 2.3, 1.2)))
 
 
-@pytest.mark.parametrize("degrees", [5, 120, 225])
+@pytest.mark.parametrize("degrees", [5, 20, 120, 225])
 def test_microphones_in_a_hard_ball_are_no_fault(degrees):
     n, cosines = np.arange(26)[:, None], np.cos(np.radians(degrees - np.arange(0, 360, 90)))
     ka = 2 * np.pi * RADIUS / 343 * np.fft.rfftfreq(512, 1 / RATE).clip(10)
@@ -22,5 +22,5 @@ def test_microphones_in_a_hard_ball_are_no_fault(degrees):
     blocks = locate(add_noise(audio / 4, 30, np.random.default_rng(0)), RATE, room=HEAD)
     assert not any(block.faults for block in blocks)
     talker = max(blocks[2].talkers, key=lambda each: each.score)
-    assert abs(talker.azimuth - degrees) < 10
+    assert abs(talker.azimuth - degrees) < 3
     assert talker.azimuth_sigma < 10
