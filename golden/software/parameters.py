@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..results import BLOCK_SECONDS
+from ..results import BLOCK_SECONDS, BLOCK_SECONDS_RANGE
 from ..settings import check_ranges, setting
 
 SAMPLE_RATE = 16_000
@@ -18,7 +18,7 @@ SPAN, WINDOW = 5 * STEP, 40 * STEP
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    block_seconds: float = setting(BLOCK_SECONDS, STEP / SAMPLE_RATE, 2 * BLOCK_SECONDS)
+    block_seconds: float = setting(BLOCK_SECONDS, *BLOCK_SECONDS_RANGE)
 
     def __post_init__(self) -> None:
         check_ranges(self)

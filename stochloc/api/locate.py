@@ -26,7 +26,7 @@ from stochloc.files.products import is_measured
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.golden.arrays import Floats
 from stochloc.golden.errors import InputError, require_known, require_range
-from stochloc.golden.results import BLOCK_SECONDS, MAX_PEOPLE, MAX_TALKERS, BlockResult
+from stochloc.golden.results import MAX_PEOPLE, MAX_TALKERS, BlockResult
 from stochloc.golden.room import PAPER_ROOM, Room
 from stochloc.tracking import History, Talker, Tracker
 from stochloc.tracking.roster import Participant, Roster
@@ -266,4 +266,5 @@ def split_blocks(recording: Recording, design: Design) -> Iterator[tuple[Floats,
             # Every later step works along a channel.
             yield np.asfortranarray(whole), len(block) / design.sample_rate
     if not enough:
-        raise InputError(f"{recording.name} is too short: it takes {BLOCK_SECONDS / 2} s to locate")
+        least = size / design.sample_rate / 2
+        raise InputError(f"{recording.name} is too short: it takes {least:g} s to locate")

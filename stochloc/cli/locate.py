@@ -143,7 +143,8 @@ def _locate(
             take(block)
 
     with showing(args, source.name, design.room) as display, source.open(design.room) as recording:
-        job = replace(job, blocks=round((recording.seconds or 0) / BLOCK_SECONDS) or None)
+        samples = (recording.seconds or 0) * design.sample_rate
+        job = replace(job, blocks=round(samples / design.block_samples) or None)
         if not recording.seconds:
             recording = replace(recording, chunks=until_stopped(recording.chunks))
         trust = args.trust_wiring
