@@ -69,7 +69,8 @@ class Listener:
         mixture = Mixture(geometry, self._model, evidences, frames.powers[kept])
         # A compact array does not know the range, and so not the echoes' paths.
         sources = mixture.sources(None if geometry.directions else self._walls.shifts, least)
-        if not geometry.directions and self._walls.survey(mixture, sources):
+        first = max(sources, key=lambda each: each.gain)
+        if not geometry.directions and self._walls.survey(mixture, first):
             sources = mixture.sources(self._walls.shifts, least)
         sources.sort(key=lambda each: -each.gain)
         spans = Spans(times[kept], self._block, len(self._window))

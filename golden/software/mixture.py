@@ -134,10 +134,15 @@ class Mixture:
         """Those of its direct paths: shape (pairs, frames)."""
         return np.asarray(self._fine[self._geometry.rows_of(source.point[None])[0]])
 
-    def shifted_gains(self, source: Source, others: Sequence[Source], shifts: Floats) -> Floats:
-        """What `source` would gain for each row of `shifts`."""
-        points = np.tile(source.point, (len(shifts), 1))
-        return gains(self._fits(points, shifts), *self._terms(others))
+    def gains_alone(self, points: Floats, shifts: Floats | None) -> Floats:
+        """What each of `points` gains with nobody else there. Each may have its own `shifts`."""
+        return gains(self._fits(points, shifts), *self._terms(())) * self._geometry.prior(points)
+
+    def settled(self, point: Floats, shifts: Floats) -> tuple[float, Floats]:
+        """The most that a place within a few centimetres of `point` gains alone, and that place."""
+        near = np.vstack([self._geometry.around(point[None], level) for level in (2, 3)])
+        best = (scores := self.gains_alone(near, shifts)).argmax()
+        return float(scores[best]), near[best]
 
     def echo_evidence(self, source: Source, shifts: Floats) -> tuple[float, float]:
         """What the echoes of `source` hold, apart from its direct peaks, and what they should."""
