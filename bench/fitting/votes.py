@@ -29,20 +29,21 @@ from stochloc.golden.stream.packets import block_result
 
 #: Round numbers of about the right size.
 START = {
-    "worth": 30,
+    "worth": 20,
     "spread_worth": 12,
     "onset_power": 0.7,
-    "clarity_power": 1.8,
-    "sharpness": 15,
+    "clarity_power": 1.5,
+    "sharpness": 18,
     "dullness": 40,
-    "close_width": 0.8,
+    "close_width": 1,
     "wide_width": 0.15,
-    "spread_width": 0.4,
+    "spread_width": 0.3,
     "taper": 2,
-    "wide_part": 0.2,
+    "wide_part": 0.15,
     "chance": 0.07,
-    "claim": 1.7,
+    "claim": 1.4,
     "slack": 0.04,
+    "excess_power": 1.5,
 }
 _UNSCALED = dict.fromkeys(("close_half", "spread_half", "matrix_half"), 0.03)
 #: The tracker expects these median odds, score ÷ (1 − score), of `everyday`'s strongest picks.
@@ -50,8 +51,10 @@ _USUAL_ODDS = {"pairs": 1.8, "spread": 0.8}
 
 _POPULATION, _GENERATIONS = 20, 15
 #: In natural logarithms: how far the first guesses stray, and the most that any does.
-_STRAY, _FURTHEST = 0.3, 1.5
-_SUITES = {"anywhere": 600, "room": 300, "live": 200}
+_STRAY, _FURTHEST = 0.2, 1.5
+_SUITES = {"anywhere": 2000, "room": 800, "live": 200}
+#: It is the only set with no echoes, so it weighs as three of the eight that have them.
+_WEIGHTS = {"anywhere": 3}
 _SMALL_RING = room_with(ring(4, 0.032, (2.2, 3.0, 0.8)))
 #: One talker's blocks are much alike, so only each third of a recording is used.
 _BLOCK_STEP = 3
@@ -76,7 +79,8 @@ def fit(source: Scenes) -> VoteRule:
         return VoteRule(**constants)
 
     def cost(point: Floats) -> float:
-        return float(np.mean([loss(*judged(rule_at(point), each)) for each in sets.values()]))
+        losses = [loss(*judged(rule_at(point), each)) for each in sets.values()]
+        return float(np.average(losses, weights=[_WEIGHTS.get(name, 1) for name in sets]))
 
     rng, start = np.random.default_rng(0), np.log([*START.values()])
     found = differential_evolution(

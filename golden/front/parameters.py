@@ -44,7 +44,7 @@ class FrontParameters:
 
     sample_rate: int = setting(8000, 1000, 48_000)
     frame_samples: int = setting(100, TICK, 600)
-    whitening: int = setting(6, 1, 32)
+    whitening: int = setting(5, 1, 32)
     taps: int = setting(8, 4, 32)
     delay_steps: int = setting(16, 1, 64)
     close_reach: int = setting(75, 1, 2047)

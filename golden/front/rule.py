@@ -1,6 +1,7 @@
 """The front end's constants. One set serves every array.
 
-They were stepped one at a time to the least error, as `python -m bench.fitting rule` does.
+They are set by hand, each stepped in turn to the least error on the tuning scenes. Most are whole
+numbers or shifts in the RTL, with only a few values that could work, which leaves no fit to make.
 """
 
 from __future__ import annotations
@@ -36,6 +37,6 @@ class Rule:
     opening_frames: int = 2
     #: The mean peak, for each sample, from which a frame has grade 1; from twice this it has 2.
     busy: float = 0.1
-    #: On the stream chip, a frame with less casts no vote. It is set by hand: it spares an
-    #: eighth of the frames, and any higher it costs accuracy.
+    #: On the stream chip, a frame with less casts no vote. That spares an eighth of the frames
+    #: their energy, and any higher it costs accuracy.
     faint: float = 0.05

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,16 +15,22 @@ from .streams import line_streams
 
 
 def run_block(machine: MatrixParameters, load: Load) -> Votes:
-    pieces = (_ended(machine, streams) for streams in line_streams(machine, load.levels))
-    counts, cycles = (np.concatenate(each) for each in zip(*pieces, strict=True))
-    best = counts.max(axis=1)
-    return Votes(
-        counts=counts,
-        posteriors=_posteriors(machine, counts),
-        cycles=cycles,
-        lines=winners(counts, tie_keys(machine)) * (best > 0),
-        weights=strengths(machine, best, cycles) * load.marks.worths,
-    )
+    return joined(votes for _, votes in run_pieces(machine, load))
+
+
+def run_pieces(machine: MatrixParameters, load: Load) -> Iterator[tuple[Ints, Votes]]:
+    """A block, some frames at a time: their `line_streams`, and their votes."""
+    first, keys = 0, tie_keys(machine)
+    for streams in line_streams(machine, load.levels):
+        (counts, cycles), frames = _ended(machine, streams), slice(first, first + len(streams))
+        best, first = counts.max(axis=1), frames.stop
+        lines = winners(counts, keys[frames]) * (best > 0)
+        weights = strengths(machine, best, cycles) * load.marks.worths[frames]
+        yield streams, Votes(counts, _posteriors(machine, counts), cycles, lines, weights)
+
+
+def joined(pieces: Iterable[Votes]) -> Votes:
+    return Votes._make(np.concatenate(each) for each in zip(*pieces, strict=True))
 
 
 def counted(machine: MatrixParameters, streams: Ints, cycles: int) -> Ints:

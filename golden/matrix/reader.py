@@ -69,6 +69,13 @@ def claims(rule: VoteRule) -> Ints:
     return np.asarray(np.rint(bars).clip(max=SPENT), int)
 
 
+@lru_cache(maxsize=8)
+def credit_table(rule: VoteRule) -> Floats:
+    """What a line gets of a vote, by the excess of its share over the vote's bar."""
+    excesses = np.arange(WHOLE_SHARE + 1) / WHOLE_SHARE
+    return np.asarray(np.rint(WHOLE_SHARE * excesses**rule.excess_power))
+
+
 def most_score(most_votes: float) -> int:
     """Of a line that gets the whole of votes which weigh `most_votes` in all."""
     return math.ceil(most_votes * WHOLE_SHARE) >> SCORE_SHIFT
@@ -113,7 +120,7 @@ class BankReader:
     """Echoes scatter a talker's votes, so each counter is shared among the lines that sound alike.
 
         share(line, vote) = Σ over the pairs of bell(|the line's delay − the vote's|)
-        score(line)       = prior × Σ over the votes of weight × max(share − bar, 0)
+        score(line)       = prior × Σ over the votes of weight × max(share − bar, 0)^excess_power
 
     A vote's bar is what any line gets by chance or, if that is higher, what another talker claims.
     Only a line that has votes, and some left of them, is scored.
@@ -123,6 +130,7 @@ class BankReader:
         self, front: FrontParameters, rule: VoteRule, delays: Delays, priors: Floats
     ) -> None:
         self.priors, self._claims = priors, claims(rule) << BAR_SHIFT
+        self.credits = credit_table(rule)
         close, wide = delays.close(front.close_pairs), delays.wide(front.wide_pairs)
         self._delays = np.vstack([close, wide])
         # Every pair's bell by the signed distance, one pair after another.
@@ -156,13 +164,14 @@ class Reading:
 
     def __init__(self, reader: BankReader, lines: Ints, counters: Bank) -> None:
         self._reader, self.lines, self._counters = reader, lines, counters
-        self._shares = reader.shares(lines, lines).astype(float)
+        self._shares = reader.shares(lines, lines)
         self._scales = reader.priors[lines] / (1 << SCORE_SHIFT)
 
     def scores(self, others: Sequence[int]) -> tuple[Floats, Floats]:
         """Of each of `lines`, given the other talkers'; and the parts from quiet frames."""
         bars = self._reader.bars(others, self.lines)
-        left, scales = np.maximum(self._shares - bars, 0), self._scales * (bars < WHOLE_SHARE)
+        left = self._reader.credits.take(self._shares - bars, mode="clip")
+        scales = self._scales * (bars < WHOLE_SHARE)
         totals, quiet = (np.floor(left @ counters * scales) for counters in self._counters)
         return totals, quiet
 

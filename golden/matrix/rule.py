@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-#: `python -m bench.fitting votes` writes it.
+#: `python -m bench.fitting --speech DIR --only votes` writes it.
 FITTED = Path(__file__).with_name("votes.json")
 
 
@@ -40,6 +40,8 @@ class VoteRule:
     chance: float
     claim: float
     slack: float
+    #: What is left counts by this power, so that a vote which all pairs share outweighs two halves.
+    excess_power: float
 
     #: The share of the highest score that gives even odds: on the stream chip with close pairs,
     #: without them, and on `matrix`.

@@ -14,6 +14,7 @@ from stochloc.golden.matrix.reader import (
     Bell,
     bells,
     claims,
+    credit_table,
 )
 from stochloc.golden.stream.parameters import StreamParameters
 
@@ -125,6 +126,7 @@ class Reader(wiring.Component):
         claim = wire(
             m, select(claims(machine.vote_rule).tolist(), shares.share[BAR_SHIFT:]), "claim"
         )
+        curve = credit_table(machine.vote_rule).astype(int).tolist()
         following = wire(m, (place + 1)[: len(place)], "following")
         m.d.comb += [
             table.pair.eq(shares.pair),
@@ -207,8 +209,9 @@ class Reader(wiring.Component):
                 with m.If(~claiming):
                     excess = Signal.like(shares.share)  # 0 meanwhile, so that the multiplier rests
                     m.d.comb += excess.eq(positive_part(m, shares.share - (bank.bar << BAR_SHIFT)))
-                    lost = Mux(discount[0], excess, 0) + Mux(discount[1], excess << 1, 0)
-                    kept = wire(m, ((excess << 2) - lost)[: len(excess) + 2], "kept")
+                    credit = wire(m, select(curve, excess), "credit")
+                    lost = Mux(discount[0], credit, 0) + Mux(discount[1], credit << 1, 0)
+                    kept = wire(m, ((credit << 2) - lost)[: len(credit) + 2], "kept")
                     m.d.sync += total.eq(total + vote.weight * kept)
                 next_vote()
             with m.State("FINISH"):

@@ -63,6 +63,7 @@ SMALL = StreamParameters(
         chance=0.1,
         claim=1.6,
         slack=0.2,
+        excess_power=1.3,
         close_half=0.06,
         spread_half=0.06,
         matrix_half=0.06,

@@ -46,10 +46,11 @@ def test_a_talker_claims_its_own_votes_and_leaves_the_others_theirs():
     assert read.best([near, far]) == reading({}).best(()) == Found(0, 0, 0)
 
 
-def test_a_lone_vote_scores_its_share_beyond_chance_times_the_prior():
+def test_a_lone_vote_scores_a_power_of_its_share_beyond_chance_times_the_prior():
     middle, by_the_wall = line(16, 16), line(16, 0)
     [[share]], [bar] = READER.shares(*[np.array([middle])] * 2), READER.bars((), np.array([middle]))
-    score = 256 * (int(share) - bar) >> SCORE_SHIFT
+    credit = WHOLE_SHARE * ((int(share) - bar) / WHOLE_SHARE) ** MACHINE.vote_rule.excess_power
+    score = 256 * round(credit) >> SCORE_SHIFT
     assert [reading({n: 256}).best(()).score for n in (middle, by_the_wall)] == [score, score // 2]
 
 
