@@ -10,12 +10,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Module, Shape, Signal, Value
+from amaranth.hdl import Const, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from .parts import register
+from .parts import register, wire
 
 #: Marks a memory whose initial contents are to be left out of the Verilog.
 SCRATCH = "scratch"
@@ -87,28 +87,56 @@ class SinglePort(wiring.Component):
 
 
 class Folded(wiring.Component):
-    """A `SinglePort` for narrow words that are read in runs: it fetches a row of them at a time."""
+    """A `SinglePort` for narrow words that are read in runs: it fetches a row of them at a time.
 
-    def __init__(self, shape: Any, depth: int) -> None:
-        self._shape, self._depth = shape, depth
-        super().__init__(_ports(shape, depth, "addr"))
+    | Port | Carries |
+    |---|---|
+    | `write`, `write_addr`, `write_data` | A word, in a cycle with no read |
+    | `readers` | Each has a `read` at `addr`, whose `data` holds until its next, or a write |
+    | `ready` | Low while two readers want a new row. All must then ask again |
+    """
+
+    def __init__(self, shape: Any, depth: int, readers: int = 1) -> None:
+        self._shape, self._depth, places = shape, depth, range(max(depth, 2))
+        reader = wiring.Signature({"read": Out(1), "addr": Out(places), "data": In(shape)})
+        writer = {"write": In(1), "write_addr": In(places), "write_data": In(shape)}
+        super().__init__({**writer, "readers": In(reader).array(readers), "ready": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m, bits = Module(), (RAM_BITS // Shape.cast(self._shape).width).bit_length() - 1
         layout = data.ArrayLayout(self._shape, 1 << bits)
         m.submodules.rows = rows = SinglePort(layout, math.ceil(self._depth / 2**bits), masked=True)
-        lane, row = self.addr[:bits], self.addr[bits:]
-        last_lane, last_row = register(bits, "last_lane"), register(len(row), "last_row")
-        fetched = Signal()
         m.d.comb += [
-            rows.addr.eq(row),
-            rows.read.eq(self.read & ~(fetched & (row == last_row))),
-            rows.write.eq(self.write << lane),
+            rows.addr.eq(self.write_addr[bits:]),
+            rows.write.eq(self.write << self.write_addr[:bits]),
             rows.write_data.eq(Value.cast(self.write_data).replicate(layout.length)),
-            self.read_data.eq(rows.read_data[last_lane]),
+            self.ready.eq(1),
         ]
-        with m.If(self.read):
-            m.d.sync += last_lane.eq(lane)
-        with m.If(rows.read | self.write):
-            m.d.sync += [last_row.eq(row), fetched.eq(~self.write)]
+        busy: Value = Const(0)
+        for reader in self.readers:
+            lane, row, fetched = reader.addr[:bits], reader.addr[bits:], Signal()
+            last_lane, last_row = register(bits, "last_lane"), register(len(row), "last_row")
+            missing = wire(m, reader.read & ~(fetched & (row == last_row)), "missing")
+            fetching = wire(m, missing & ~busy, "fetching")
+            with m.If(fetching):
+                m.d.comb += [rows.read.eq(1), rows.addr.eq(row)]
+                m.d.sync += [last_row.eq(row), fetched.eq(1)]
+            with m.Elif(missing):
+                m.d.comb += self.ready.eq(0)
+            with m.If(self.write):
+                m.d.sync += fetched.eq(0)
+            with m.If(reader.read):
+                m.d.sync += last_lane.eq(lane)
+            own = rows.read_data if len(self.readers) == 1 else _kept(m, rows.read_data, fetching)
+            m.d.comb += reader.data.eq(own[last_lane])
+            busy |= missing
         return m
+
+
+def _kept(m: Module, read_data: data.View, read: Value) -> data.View:
+    """What `read` last fetched, though others read the same memory."""
+    fresh, copy = Signal(), register(read_data.shape(), "copy")
+    m.d.sync += fresh.eq(read)
+    with m.If(fresh):
+        m.d.sync += copy.eq(read_data)
+    return data.View(read_data.shape(), Mux(fresh, read_data, copy))

@@ -97,9 +97,9 @@ def greater(first: Value, second: Value) -> Value:
     return Mux(first > second, first, second)
 
 
-def same_clock(m: Module, name: str, *, reset_less: bool = False) -> ClockDomain:
-    """A local domain with a reset of its own, or none. Its modules still call their clock `clk`."""
-    domain = ClockDomain(name, reset_less=reset_less, local=True)
+def same_clock(m: Module, name: str) -> ClockDomain:
+    """A local domain with a reset of its own. Its modules still call their clock `clk`."""
+    domain = ClockDomain(name, local=True)
     domain.clk.name = CLOCK
     m.domains += domain
     m.d.comb += domain.clk.eq(ClockSignal())

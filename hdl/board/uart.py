@@ -152,15 +152,15 @@ class UartTransmitter(wiring.Component):
         phase = Signal(range(self._baud_cycles))
         # The bits still to go, up to the stop bit; zero once that is on the wire.
         waiting = Signal(CHARACTER_BITS - 1)
-        m.d.sync += phase.eq(phase + 1)
-        with m.If(phase == self._baud_cycles - 1):
-            m.d.sync += phase.eq(0)
-            with m.If(waiting.any()):
-                m.d.sync += Cat(self.tx, waiting).eq(waiting)
-            with m.Else():
-                m.d.comb += self.line.ready.eq(1)
-                with m.If(self.line.valid):
-                    m.d.sync += Cat(self.tx, waiting).eq(Cat(0, self.line.payload, 1))
+        # Between bytes the phase rests at its end, so that nothing needs the clock.
+        with m.If(phase != self._baud_cycles - 1):
+            m.d.sync += phase.eq(phase + 1)
+        with m.Elif(waiting.any()):
+            m.d.sync += [phase.eq(0), Cat(self.tx, waiting).eq(waiting)]
+        with m.Else():
+            m.d.comb += self.line.ready.eq(1)
+            with m.If(self.line.valid):
+                m.d.sync += [phase.eq(0), Cat(self.tx, waiting).eq(Cat(0, self.line.payload, 1))]
         return m
 
 

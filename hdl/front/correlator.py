@@ -56,17 +56,16 @@ class Correlator(wiring.Component):
     @staticmethod
     def cycles(front: FrontParameters) -> int:
         """Without the cycle that takes each sample."""
-        summing = _passes(front) * (front.frame_samples + _LANES + _LATENCY)
+        reads = front.frame_samples + _LANES
+        waits = History.shares(*zip(*front.close_pairs, strict=True)) * (reads // 2 + 1)
+        summing = _passes(front) * (reads + waits + _LATENCY)
         dividing = front.lags * Divider.cycles(COHERENCE_BITS)
         return BANDS * (1 + len(front.close_pairs) * (summing + dividing))
 
     def elaborate(self, platform: object) -> Module:
         m, front = Module(), self._front
-        pairs, size, reads = (
-            len(front.close_pairs),
-            front.frame_samples,
-            front.frame_samples + _LANES - 1,
-        )
+        pairs, size = len(front.close_pairs), front.frame_samples
+        reads = size + _LANES - 1
         most = 2 * size * ((1 << ONSET_BITS) - 1) ** 2 + front.damping_energy
         m.submodules.history = history = History(
             SAMPLE, front.microphones, size + front.lags - 1, *zip(*front.close_pairs, strict=True)
@@ -98,7 +97,7 @@ class Correlator(wiring.Component):
             first.read.eq(reading & (squared != 1)),
             second.read.eq(reading & (squared != 0)),
         ]
-        m.d.sync += [arriving.eq(reading), adding.eq(filled)]
+        m.d.sync += [arriving.eq(reading & history.ready), adding.eq(arriving & filled)]
         m.d.sync += filled.eq(reading & (filled | (index == _LANES - 1)))
         with m.If(arriving):
             m.d.sync += own.eq(Mux(squared == 1, second.recalled, first.recalled))
@@ -138,9 +137,9 @@ class Correlator(wiring.Component):
                     next_band()
             with m.State("MULTIPLY"):
                 m.d.comb += reading.eq(1)
-                with m.If(step(m, index, reads)):
+                with m.If(history.ready), m.If(step(m, index, reads)):
                     m.next = "FINISH"
-            with m.State("FINISH"), m.If(~adding):
+            with m.State("FINISH"), m.If(~arriving & ~adding):
                 m.d.sync += squared.eq(squared + squaring)
                 with m.If(squared == 0):
                     m.next = "MULTIPLY"

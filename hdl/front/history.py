@@ -20,6 +20,7 @@ class History(wiring.Component):
     """Rings of the last `length` instants, which read as zeros from before the reset.
 
     There is a ring for each of `choices`, which lists the microphones that it can be asked for.
+    Rings that have a microphone in common share a memory, so that it is kept only once.
 
     | Port | Carries |
     |---|---|
@@ -27,6 +28,7 @@ class History(wiring.Component):
     | `choice`, `band` | Which sample each ring is to give |
     | `rings` | Each has a `read` of so many instants `ago`; the last whole one is 0 ago |
     | | That sample is `recalled` from the next cycle to the next access |
+    | `ready` | Low if the rings must be asked the same again, which is never twice in a row |
     """
 
     def __init__(self, shape: Any, microphones: int, length: int, *choices: Sequence[int]) -> None:
@@ -39,9 +41,14 @@ class History(wiring.Component):
                 "last": Out(1),
                 "choice": In(range(len(choices[0]))),
                 "band": In(range(BANDS)),
+                "ready": Out(1),
                 "rings": In(ring).array(len(choices)),
             }
         )
+
+    @staticmethod
+    def shares(*choices: Sequence[int]) -> bool:
+        return len(set().union(*choices)) < sum(len(set(each)) for each in choices)
 
     def elaborate(self, platform: object) -> Module:
         m, bits, mics = Module(), ceil_log2(self._length), range(self._microphones)
@@ -51,21 +58,28 @@ class History(wiring.Component):
         with m.If(self.write), m.If(count(m, (band, BANDS), (mic, len(mics)), (now, 1 << bits))):
             m.d.sync += wrapped.eq(1)
 
-        for number, (port, choices) in enumerate(zip(self.rings, self._choices, strict=True)):
-            places = {each: place for place, each in enumerate(sorted(set(choices)))}
-            ring = Folded(self.sample.shape(), len(places) * BANDS << bits)
-            m.submodules[f"ring{number}"], known = ring, register(1, "known")
-            newest = Cat(now, band, select([places.get(each, 0) for each in mics], mic))
-            chosen = select([places[each] for each in choices], self.choice)
-            then = wire(m, now + ~port.ago, "then")  # its carry says that it is not before 0
-            asked = Cat(then[:bits], self.band, chosen)
+        rings = [*zip(self.rings, self._choices, strict=True)]
+        groups = [rings] if self.shares(*self._choices) else [[each] for each in rings]
+        for number, group in enumerate(groups):
+            held = sorted({each for _, choices in group for each in choices})
+            store = Folded(self.sample.shape(), len(held) * BANDS << bits, len(group))
+            m.submodules[f"ring{number}"] = store
+            place = select([held.index(each) if each in held else 0 for each in mics], mic)
             m.d.comb += [
-                ring.addr.eq(Mux(self.write, newest, asked)),
-                ring.write.eq(self.write & select([each in places for each in mics], mic)),
-                ring.write_data.eq(self.sample),
-                ring.read.eq(port.read),
-                port.recalled.eq(Mux(known, ring.read_data, 0)),
+                store.write_addr.eq(Cat(now, band, place)),
+                store.write.eq(self.write & select([each in held for each in mics], mic)),
+                store.write_data.eq(self.sample),
+                self.ready.eq(store.ready),
             ]
-            with m.If(port.read):
-                m.d.sync += known.eq(wrapped | then[bits])
+            for reader, (port, choices) in zip(store.readers, group, strict=True):
+                chosen = select([held.index(each) for each in choices], self.choice)
+                then = wire(m, now + ~port.ago, "then")  # its carry says that it is not before 0
+                known = register(1, "known")
+                m.d.comb += [
+                    reader.addr.eq(Cat(then[:bits], self.band, chosen)),
+                    reader.read.eq(port.read),
+                    port.recalled.eq(Mux(known, reader.data, 0)),
+                ]
+                with m.If(port.read):
+                    m.d.sync += known.eq(wrapped | then[bits])
         return m

@@ -29,9 +29,11 @@ from .stress import Stress
 from .voter import Voter
 
 # Idle cycles cost next to nothing, so a clock up to this much faster is worth a shorter buffer.
-_HEADROOM = 2.5
+_HEADROOM = 3.5
 # One of the FPGA's RAMs, and the smallest macro. Nothing is gained under it.
 _BUFFER_WORDS = 256
+# The coherences of so many frames, and one more, fit a small macro on an array of four.
+_FEW_FRAMES = 2
 _CLOCK_STEP_HZ = 100_000
 #: A packet that carries the bank keeps the next block from voting, so it must be taken at this
 #: many bytes a second. That is the board's UART, with one byte in five escaped.
@@ -102,7 +104,9 @@ def clock_hz(machine: StreamParameters) -> int:
         )
     room = _BUFFER_WORDS // machine.microphones - 1
     rushed = max(cycles / (room + spread) for cycles, spread in _rushes(machine))
-    hidden = latency / max(segment - _sending_seconds(machine), segment / _HEADROOM)
+    # Wide pairs make a segment's frames wait anyway. Without them, only the search does.
+    ahead = segment if machine.wide_pairs else _FEW_FRAMES * segment / machine.segment_frames
+    hidden = latency / max(ahead - _sending_seconds(machine), ahead / _HEADROOM)
     best = min(max(least, hidden, rushed * machine.sample_rate), least * _HEADROOM)
     return machine.clock_hz or _CLOCK_STEP_HZ * math.ceil(best / _CLOCK_STEP_HZ)
 

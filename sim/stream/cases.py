@@ -227,7 +227,9 @@ def stress_case(machine: StreamParameters, rounds: int = 2) -> Case:
 
 CASES = {
     "stream": partial(stress_case, STRESSED),
+    # Its close pairs have a microphone on either side, so the correlator's rings share a memory.
     "stream-stochastic": partial(
-        stress_case, replace(STRESSED, arithmetic="stochastic", bank=True)
+        stress_case,
+        replace(STRESSED, close_pairs=((0, 2), (2, 3)), arithmetic="stochastic", bank=True),
     ),
 }

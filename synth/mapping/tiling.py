@@ -11,8 +11,8 @@ from ..library.macros import Macro
 from .ram import Ram
 
 _FOLDS = (1, 2, 4, 8, 16, 32, 64)
-#: Folding can save a little area for much energy. This trades 1% of area for 4% of a read's energy.
-_ENERGY_WEIGHT = 0.25
+#: Folding can save a little area for much energy. This trades 1% of area for 2% of a read's energy.
+_ENERGY_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 from itertools import product
 
 import numpy as np
+import pytest
 
 from stochloc.hdl.front.history import History
 from tests.hdl.driver import simulate
 
 
-def test_each_ring_recalls_its_microphones_and_zeros_from_before_the_reset():
-    length, choices = 4, ((2, 0, 2), (1, 1, 1))
+@pytest.mark.parametrize("choices", [((2, 0, 2), (1, 1, 1)), ((0, 0, 1), (1, 2, 2))])
+def test_each_ring_recalls_its_microphones_and_zeros_from_before_the_reset(choices):
+    length = 4
     dut, past = History(6, 3, length, *choices), [np.zeros((3, 2), int)] * length
 
     async def bench(ctx):
