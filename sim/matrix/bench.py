@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import cocotb
@@ -13,11 +13,11 @@ import numpy as np
 from stochloc.eda.errors import CheckFailed
 from stochloc.golden.arrays import Ints
 from stochloc.golden.matrix.fusion import tally
-from stochloc.golden.matrix.model import counted, run_block
+from stochloc.golden.matrix.model import counted, joined, run_pieces
 from stochloc.golden.matrix.parameters import MatrixParameters
 from stochloc.golden.matrix.planes import pack, transfers, unpack
 from stochloc.golden.matrix.results import Bank, Load, Votes
-from stochloc.golden.matrix.streams import line_streams, stream_bits
+from stochloc.golden.matrix.streams import stream_bits
 from stochloc.golden.matrix.timing import frame_cycles
 from stochloc.hdl.matrix.interfaces import total_layout, transfer_layout, vote_layout
 
@@ -52,6 +52,15 @@ class _Abandoned(Exception):
     pass
 
 
+def _frames(
+    machine: MatrixParameters, load: Load, cast: list[Votes]
+) -> Iterator[tuple[Ints, Votes]]:
+    """Each frame's streams and its own part of the votes, which are also added to `cast`."""
+    for streams, votes in run_pieces(machine, load):
+        cast.append(votes)
+        yield from zip(streams, map(Votes._make, zip(*votes, strict=True)), strict=True)
+
+
 class MatrixBench:
     """Checks every line's bit on every cycle, and every count, vote and total when it is due.
 
@@ -77,17 +86,17 @@ class MatrixBench:
         if self._needs_reset or job.reset:
             await self._reset()
         self._needs_reset, self._end = True, job.abandon and pins.cycle + job.abandon
-        votes = run_block(machine, job.load)
+        cast: list[Votes] = []
         pins["votes__ready"] = pins["totals__ready"] = 1
         try:
-            for frame, streams in enumerate(chain.from_iterable(line_streams(machine, levels))):
+            for frame, (streams, vote) in enumerate(_frames(machine, job.load, cast)):
                 self._frame, self._where = frame, f"frame {frame}"
                 spare = self._random.getrandbits(machine.evidence_bits)
                 worth, quiet = int(marks.worths[frame]), bool(marks.quiet[frame])
                 loads = transfers(machine, levels[frame], worth, quiet, spare)
-                await self._work(loads, streams, votes, quiet)
+                await self._work(loads, streams, vote, quiet)
             self._where = "the fusion map"
-            await self._take_totals(tally(votes, marks))
+            await self._take_totals(tally(joined(cast), marks))
         except _Abandoned:
             return None
         self._needs_reset = False
@@ -102,9 +111,9 @@ class MatrixBench:
             self._pins[name]  # reading it refuses an X
         await self._rest(self._machine.lines + 1)
 
-    async def _work(self, loads: list[list[int]], streams: Ints, votes: Votes, quiet: bool) -> None:
+    async def _work(self, loads: list[list[int]], streams: Ints, vote: Votes, quiet: bool) -> None:
         """One frame, whose lines have `streams`, shape (lines, words)."""
-        machine, ended = self._machine, int(votes.cycles[self._frame])
+        machine, ended = self._machine, int(vote.cycles)
         self._stalls, start = 0, self._pins.cycle
         for words in loads if machine.sharing else ():
             await self._load(words, machine.stream_bits)
@@ -113,9 +122,9 @@ class MatrixBench:
                 await self._load(loads[number])
             length = ended if lines.stop == machine.lines else machine.stream_bits
             await self._streams(lines, streams[lines.start : lines.stop], length)
-        line, weight = int(votes.lines[self._frame]), int(votes.weights[self._frame])
+        line, weight = int(vote.lines), int(vote.weights)
         place = f"line {line}, cycle {ended}"
-        self._expect_counts(lines, votes.counts[self._frame, lines.start :], ended)
+        self._expect_counts(lines, vote.counts[lines.start :], ended)
         await self._take("votes", {"line": line, "weight": weight, "quiet": quiet}, place)
         taken, stated = self._pins.cycle - start - self._stalls, frame_cycles(machine, ended)
         if taken != stated:
