@@ -17,6 +17,8 @@ from stochloc.eda.progress import log
 from stochloc.eda.tools import Tool, find_tool
 from stochloc.hdl.verilog import Verilog
 
+from .reads import READS, counting_reads
+
 #: The kinds of file that a trace can be.
 TRACE_FORMATS = (".fst", ".vcd")
 
@@ -55,13 +57,19 @@ class Build:
 
 
 def build(
-    verilog: Verilog, simulator: str, *, waves: Path | None = None, coverage: bool = False
+    verilog: Verilog,
+    simulator: str,
+    *,
+    waves: Path | None = None,
+    coverage: bool = False,
+    count_reads: bool = False,
 ) -> Build:
     """Compile `verilog`, unless it is cached. Under Verilator, `coverage` counts toggles.
 
     With `waves` it traces the top's named signals, in the format of that file's suffix.
     """
     trace = f"trace{waves.suffix.lower()}" if waves else None
+    verilog = counting_reads(verilog) if count_reads else verilog
     if simulator == "verilator":
         return _verilate(verilog, trace, coverage)
     return _icarus(verilog, trace)
@@ -80,7 +88,7 @@ def _verilate(verilog: Verilog, trace: str | None, coverage: bool) -> Build:
     flags += ["--coverage-toggle", "--coverage-max-width", "65536"] * coverage
     # Only ports are public: Verilator optimises the rest, and RTL and netlist look alike.
     access = {"clk": "rw"} | dict.fromkeys(verilog.inputs, "rw")
-    access |= dict.fromkeys(verilog.outputs, "rd")
+    access |= dict.fromkeys([*verilog.outputs, READS], "rd")
     control = "`verilator_config\n" + "".join(
         f'public_flat_{mode} -module "{verilog.top}" -var "{port}"\n'
         for port, mode in access.items()

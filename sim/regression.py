@@ -20,6 +20,7 @@ from stochloc.hdl.verilog import Verilog
 from .build import build
 from .case import Case
 from .pins import PERIOD_NS, Pins
+from .reads import reads_so_far
 from .session import simulate
 from .traces import Change, Take, Trace, write_vcd
 
@@ -61,7 +62,7 @@ class _Watcher:
             elif bits != self._values.get(port):
                 self._values[port] = bits
                 changes.append(Change(cycle, port, None if bits.strip("01") else int(bits, 2)))
-        return Take(cycles, changes)
+        return Take(cycles, changes, reads_so_far(self._dut))
 
     async def _watch(self, port: str) -> None:
         signal = self._dut[port]
@@ -102,9 +103,15 @@ class _Player:
             await self._until(cycle)
             self._dut[port].value = value
         await self._until(reference.cycles.stop)
-        actual = Take(reference.cycles, sorted([*driven, *self._watcher.cut().changes]))
-        if actual != reference:
+        seen = self._watcher.cut()
+        actual = Take(reference.cycles, sorted([*driven, *seen.changes]), seen.reads)
+        if actual.changes != reference.changes:
             raise CheckFailed(self._difference(reference, actual))
+        if actual.reads != reference.reads:
+            raise CheckFailed(
+                f"by cycle {reference.cycles.stop} the memories have been read "
+                f"{actual.reads} times, not {reference.reads}"
+            )
 
     async def _until(self, cycle: int) -> None:
         if cycles := cycle - self._watcher.cycle:
@@ -131,7 +138,8 @@ def _widths(verilog: Verilog) -> dict[str, int]:
 
 def record(case: Case) -> Trace:
     """The ports while the case's bench runs all its jobs, and passes."""
-    with simulate(build(case.verilog, "verilator"), _Recorder, case) as session:
+    program = build(case.verilog, "verilator", count_reads=True)
+    with simulate(program, _Recorder, case) as session:
         return Trace(_widths(case.verilog), [session.ask(job) for job in case.jobs])
 
 
@@ -145,4 +153,5 @@ def replay_case(verilog: Verilog, reference: Trace, keep: Path | None = None) ->
 
 def replay(verilog: Verilog, reference: Trace, simulator: str, keep: Path) -> None:
     """Raise `CheckFailed` at the first difference, and leave both waveforms in `keep`."""
-    replay_case(verilog, reference, keep).check(build(verilog, simulator), keep=keep)
+    program = build(verilog, simulator, count_reads=True)
+    replay_case(verilog, reference, keep).check(program, keep=keep)

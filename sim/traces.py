@@ -14,7 +14,7 @@ from stochloc.golden.errors import InputError
 
 from .pins import PERIOD_NS
 
-_HEADER = "# stochloc-trace/2: cycles since the line before, port, and its new value in hex"
+_HEADER = "# stochloc-trace/3: cycles since the line before, port, and its new value in hex"
 _END = "end-of-job"
 
 
@@ -34,11 +34,13 @@ class Change(NamedTuple):
 class Take:
     """The ports during one job, on `cycles` counted from the trace's start.
 
-    `changes` are in order of cycle and port, and begin with the value of every port.
+    `changes` are in order of cycle and port, and begin with the value of every port. By its end,
+    the memories have had so many `reads` since the last reset.
     """
 
     cycles: range
     changes: Sequence[Change]
+    reads: int
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def _lines(trace: Trace) -> Iterator[str]:
         for change in take.changes:
             yield f"{change.cycle - now} {change.port} {change.digits}"
             now = change.cycle
-        yield f"{take.cycles.stop - now} {_END}"
+        yield f"{take.cycles.stop - now} {_END} {take.reads:x}"
 
 
 def write_trace(path: Path, trace: Trace) -> None:
@@ -76,13 +78,13 @@ def read_trace(path: Path) -> Trace:
     takes: list[Take] = []
     changes: list[Change] = []
     start = now = 0
-    for wait, port, *digits in map(str.split, lines):
+    for wait, port, digits in map(str.split, lines):
         now += int(wait)
         if port == _END:
-            takes.append(Take(range(start, now), changes))
+            takes.append(Take(range(start, now), changes, int(digits, 16)))
             start, changes = now, []
         else:
-            changes.append(Change(now, port, None if digits == ["x"] else int(digits[0], 16)))
+            changes.append(Change(now, port, None if digits == "x" else int(digits, 16)))
     return Trace(widths, takes)
 
 

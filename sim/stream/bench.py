@@ -26,6 +26,7 @@ from stochloc.golden.stream.voter import Cast
 from stochloc.hdl.stream import timing
 
 from ..pins import PERIOD_NS, Pins, cycle_now
+from ..reads import reads_so_far
 from .probe import Probe
 
 
@@ -107,7 +108,11 @@ class StreamBench:
                 raise CheckFailed(f"{_difference(packet, reports[-1])}, by clock cycle {cycle}")
         if job.next_table is not None:
             self._adopt(job.next_table)
+        reads = reads_so_far(self._dut)
         await self._pins.tick()
+        await self._pins.tick()
+        if reads_so_far(self._dut) != reads:
+            raise CheckFailed(f"a memory is read at rest, on clock cycle {cycle_now()}")
         unread = not self._ports[-1].empty() or (probe and probe.left_over)
         if self._pins["m_axis_tvalid"] or unread:
             raise CheckFailed(f"a byte or a probed word is left over on clock cycle {cycle_now()}")

@@ -26,7 +26,7 @@ from .terminal import show
 _REFERENCES = Path("tests/reference")
 _ARGUMENTS = _REFERENCES / "harmless.toml"
 _GOAL, _REPLAY_GOAL = 0.95, 0.90
-_MUTANTS = 250
+_MUTANTS = 1000
 
 #: How many, of how many, of what, and the least share that passes.
 _Score = tuple[int, int, str, float]
@@ -69,19 +69,18 @@ def _coverage(name: str, case: Case) -> None:
 def _mutate(name: str, case: Case) -> None:
     reference = read_trace(_trace_file(name))
     mutated, mutants = plant(case.verilog, _MUTANTS)
-    checks = {
-        "the bench": (case, _GOAL),
-        "replay alone": (replay_case(case.verilog, reference), _REPLAY_GOAL),
-    }
-    alive = {by: list(survivors(check, mutated, mutants)) for by, (check, _) in checks.items()}
+    unchanged = list(survivors(replay_case(case.verilog, reference), mutated, mutants))
+    # The trace holds all that the bench sees, so what leaves it unchanged passes the bench too.
+    changed = [mutant for mutant in mutants if mutant not in unchanged]
+    alive = {"the bench": [*unchanged, *survivors(case, mutated, changed)], "replay": unchanged}
     for mutant in mutants:
-        if passed := " and ".join(by for by in checks if mutant in alive[by]):
+        if passed := " and ".join(by for by in alive if mutant in alive[by]):
             show(f"  {mutant.module}: {mutant.fault} passes {passed}")
             show(f"    {explain(mutated, mutant)}")
     faults = f"faults in {len({mutant.module for mutant in mutants})} modules"
     scores = [
         (len(mutants) - len(alive[by]), len(mutants), f"{faults} caught by {by}", goal)
-        for by, (_, goal) in checks.items()
+        for by, goal in zip(alive, (_GOAL, _REPLAY_GOAL), strict=True)
     ]
     _judge(name, [*scores, _boundary_score(case, _boundaries(case), reference)])
 

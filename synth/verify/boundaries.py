@@ -61,7 +61,8 @@ def sort_boundaries(verilog: Verilog, arguments: Mapping[str, Mapping[str, str]]
 def unseen(boundaries: Boundaries, case: Case) -> list[Mutant]:
     """The open faults on which `case` passes. It must also pass on all those called harmless."""
     harmless = together([*boundaries.proven, *boundaries.argued])
-    with simulate(build(boundaries.mutated, "verilator"), case.bench, case.setup) as session:
+    program = build(boundaries.mutated, "verilator", count_reads=True)
+    with simulate(program, case.bench, case.setup) as session:
         if not passes(case, session, harmless) and passes(case, session, 0):
             raise CheckFailed("a boundary that is called harmless changes an output")
     return list(survivors(case, boundaries.mutated, boundaries.open))

@@ -118,7 +118,7 @@ def _mutant(number: int, command: str) -> Mutant:
 
 def survivors(case: Case, mutated: Verilog, mutants: Sequence[Mutant]) -> Iterator[Mutant]:
     """The mutants on which every job of `case` passes. With no fault live, they must pass."""
-    program, waiting = build(mutated, "verilator"), list(reversed(mutants))
+    program, waiting = build(mutated, "verilator", count_reads=True), list(reversed(mutants))
     with simulate(program, case.bench, case.setup) as session:
         case.play(session, {SELECT: 0})
     while waiting:

@@ -36,7 +36,8 @@ def _jobs_that_show(case: Case, mutated: Verilog, missed: Sequence[Mutant]) -> l
     """Each draw is tried on all the faults at once, so one that shows none costs a single run."""
     rng = np.random.default_rng(0)
     kept: list[object] = []
-    with simulate(build(mutated, "verilator"), case.bench, case.setup) as session:
+    program = build(mutated, "verilator", count_reads=True)
+    with simulate(program, case.bench, case.setup) as session:
         for number in range(_DRAWS):
             if not missed or case.draw is None:
                 break

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from stochloc import CheckFailed
+from stochloc.sim.build import build
 from stochloc.sim.case import cases
 from stochloc.sim.regression import record, replay
 from stochloc.sim.traces import read_trace, write_trace
@@ -63,6 +64,18 @@ def test_a_difference_is_named_and_shown(body, seen, tmp_path):
     with pytest.raises(CheckFailed, match=f"run differs first on cycle {first}: it is 'h{seen},"):
         replay(with_run(cases()["matrix"]().verilog, body), trace, "icarus", tmp_path)
     assert (tmp_path / "reference.vcd").read_text() != (tmp_path / "actual.vcd").read_text()
+
+
+def test_an_extra_read_is_caught_though_it_changes_no_port(tmp_path):
+    case, trace = cases()["stream"](), reference("stream")
+    [(name, text)] = case.verilog.files.items()
+    start = text.index("module \\stochloc_stream.marks.queue")
+    greedy = text[:start] + text[start:].replace("if (reader__en)", "if (!write)", 1)
+    verilog = replace(case.verilog, files={name: greedy})
+    with pytest.raises(CheckFailed, match="the memories have been read"):
+        replay(verilog, replace(trace, takes=trace.takes[:1]), "icarus", tmp_path)
+    with pytest.raises(CheckFailed, match="a memory is read at rest"):
+        replace(case, jobs=case.jobs[:1]).check(build(verilog, "icarus", count_reads=True))
 
 
 def test_a_changed_port_is_named(tmp_path):
