@@ -30,9 +30,9 @@ class UartReceiver(wiring.Component):
         # All ones at first, so the byte is whole when its start bit reaches the bottom.
         phase, bits = register(range(self._baud_cycles), "phase"), register(9, "bits")
         m.d.comb += self.byte.eq(bits[1:])
-        with m.If(~busy):
-            m.d.sync += [busy.eq(~level), phase.eq(self._baud_cycles // 2), bits.eq(-1)]
-        with m.Else(), m.If(step(m, phase, self._baud_cycles)):
+        with m.If(~busy & ~level):
+            m.d.sync += [busy.eq(1), phase.eq(self._baud_cycles // 2), bits.eq(-1)]
+        with m.Elif(busy), m.If(step(m, phase, self._baud_cycles)):
             m.d.sync += bits.eq(Cat(bits[1:], level))
             m.d.comb += self.arrived.eq(~bits[0] & level)
             with m.If(~bits[0] | bits.all() & level):
