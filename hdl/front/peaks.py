@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -21,6 +21,8 @@ _PEAK = sign_and_size(PEAK_BITS)
 _LANES = RAM_BITS // (PEAK_BITS + 1)
 _ROW = data.ArrayLayout(_PEAK, _LANES)
 _SIDES = 2
+#: An empty row has no use for its signs. Those after the first count the empty rows before it.
+_GAP_BITS = _LANES - 1
 
 
 def _swept_rows(front: FrontParameters) -> int:
@@ -31,6 +33,7 @@ class Sweeper(wiring.Component):
     """Sweeps each peak, as it comes, back over the history of each microphone that it pairs with.
 
     It takes no samples meanwhile, and reads a row of the history as soon as it is done with one.
+    Most rows are empty, and one read passes a whole run of those.
 
     | Port | Carries |
     |---|---|
@@ -56,7 +59,8 @@ class Sweeper(wiring.Component):
         meetings = runs * (peaks + _SIDES * before)
         # A row with a meeting in it takes no cycle of its own.
         rows = runs * _SIDES * (front.microphones + _swept_rows(front)) - meetings // _LANES
-        return rows + meetings * meeting_cycles
+        starts = bool(front.wide_pairs) * math.ceil(front.frame_samples / _LANES)
+        return rows + meetings * meeting_cycles + starts * front.microphones * BANDS
 
     def elaborate(self, platform: object) -> Module:
         m, front, meeting = Module(), self._front, self.meetings.payload
@@ -75,9 +79,12 @@ class Sweeper(wiring.Component):
         place = select([places.index(each) if each in places else 0 for each in mics], mic)
         is_paired = wire(m, select([each in places for each in mics], mic), "is_paired")
         m.d.comb += history.addr.eq(Cat(newest, band, place))
-        m.d.comb += history.write_data.eq(
-            Cat(peak, *[Mux(starts_row, 0, peak.as_value())] * (_LANES - 1))
-        )
+        empty = wire(m, ~Cat(each.size for each in history.read_data).any(), "empty")
+        gap = Cat(each.negative for each in history.read_data)[1:]
+        longer = Mux(empty & (wrapped | newest.any()), gap + ~gap.all(), 0)[:_GAP_BITS]
+        blank = Cat(Cat(Const(0, PEAK_BITS), bit) for bit in wire(m, longer, "longer"))
+        others = Mux(starts_row, blank, peak.as_value().replicate(_LANES - 1))
+        m.d.comb += history.write_data.eq(Cat(peak, others))
 
         # `left` marks the lanes of the row in hand that are within reach, and not yet offered.
         left, ago = register(_LANES, "left"), register(len(lane) + len(back), "ago")
@@ -87,25 +94,34 @@ class Sweeper(wiring.Component):
         m.d.comb += meeting.lag.eq(front.wide_reach + Mux(side, -apart, apart))
         m.d.comb += meeting.earlier.eq(history.read_data[chosen])
 
-        busy, sweeping = Signal(), Signal()
-        m.d.comb += self.bands.ready.eq(~busy & ~self.ends.valid)
+        busy, sweeping, primed = Signal(), Signal(), Signal()
+        priming = wire(m, ~busy & starts_row & is_paired & ~primed, "priming")
+        m.d.comb += self.bands.ready.eq(~busy & ~self.ends.valid & ~priming)
         m.d.comb += self.meetings.valid.eq(sweeping & found.any())
         with m.If(taken(self.meetings)):
             m.d.sync += left.bit_select(chosen, 1).eq(0)
         with m.If(self.ends.ready):
             m.d.sync += self.ends.valid.eq(0)
 
-        done, more = Signal(), (found & found - 1).any()
+        done, more, is_owner = Signal(), (found & found - 1).any(), select(owners, turn) == mic
         moving = wire(m, busy & (~self.meetings.valid | self.meetings.ready & ~more), "moving")
-        with m.If(taken(self.bands)):
+        passed = Mux(empty & left.any(), gap, 0)
+        further = wire(m, Cat(1, ago[len(lane) :]) + Cat(1, passed) >> 1, "further")
+        m.d.comb += back.eq(Mux(sweeping, further, priming))
+        row = wire(m, newest - back, "row")
+        with m.If(priming):  # the gap of a new row comes from the row before
+            m.d.comb += [history.read.eq(1), history.addr.eq(Cat(row[:-1], band, place))]
+            m.d.sync += primed.eq(1)
+        with m.Elif(taken(self.bands)):
+            m.d.sync += primed.eq(0)
             with m.If(is_paired):
                 m.d.comb += history.write.eq(Mux(starts_row, -1, peak.size.any() << lane))
             with m.If(peak.size.any()):
                 m.d.sync += [meeting.later.eq(peak), busy.eq(1)]
             with m.Else():
                 m.d.comb += done.eq(1)
-        with m.Elif(moving & Mux(sweeping, back != 0, select(owners, turn) == mic)):
-            row, first = wire(m, newest - back, "row"), Cat(lane, back)
+        with m.Elif(moving & Mux(sweeping, further < _swept_rows(front), is_owner)):
+            first = Cat(lane, back)
             partner = select([places.index(each) for each in partners], turn)
             m.d.comb += [history.read.eq(1), history.addr.eq(Cat(row[:-1], band, partner))]
             # A partner that is yet to come in this instant has not cleared a row that starts now.
@@ -113,7 +129,6 @@ class Sweeper(wiring.Component):
             unwritten = (first == 0) & is_behind | row[-1] & ~wrapped
             within = Cat(first <= front.wide_reach + each for each in range(_LANES))
             m.d.sync += [left.eq(Mux(unwritten, 0, within)), ago.eq(first), sweeping.eq(1)]
-            step(m, back, _swept_rows(front))
         with m.Elif(moving):
             m.d.sync += sweeping.eq(0)
             with m.If(count(m, (side, _SIDES), (meeting.pair, len(front.wide_pairs)))):

@@ -79,6 +79,12 @@ def _part(m: Module, bell: Bell, apart: Value) -> Value:
     return wire(m, Mux(place[bits:].any(), 0, select(parts, place[:bits])), "part")
 
 
+def _discounted(m: Module, weight: Value, quarters: Value) -> Value:
+    """`weight` × (4 − `quarters`)."""
+    lost = Mux(quarters[0], weight, 0) + Mux(quarters[1], weight << 1, 0)
+    return wire(m, ((weight << 2) - lost)[: len(weight) + 2], "kept")
+
+
 class Reader(wiring.Component):
     """Does each `Task` in turn. Matches `golden.matrix.reader.Reading.best`.
 
@@ -210,9 +216,7 @@ class Reader(wiring.Component):
                     excess = Signal.like(shares.share)  # 0 meanwhile, so that the multiplier rests
                     m.d.comb += excess.eq(positive_part(m, shares.share - (bank.bar << BAR_SHIFT)))
                     credit = wire(m, select(curve, excess), "credit")
-                    lost = Mux(discount[0], credit, 0) + Mux(discount[1], credit << 1, 0)
-                    kept = wire(m, ((credit << 2) - lost)[: len(credit) + 2], "kept")
-                    m.d.sync += total.eq(total + vote.weight * kept)
+                    m.d.sync += total.eq(total + _discounted(m, vote.weight, discount) * credit)
                 next_vote()
             with m.State("FINISH"):
                 m.next = "CHOOSE"

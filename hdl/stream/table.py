@@ -29,12 +29,12 @@ def delay_shape(machine: StreamParameters) -> Shape:
 def table_port(machine: StreamParameters) -> wiring.Signature:
     """Seen by the reader. A line's `word` comes a cycle after `en`, and holds.
 
-    `delay` is that word's for any `pair`, at once. `ends` says that no line follows `passed`.
+    `delay` is that word's for any `pair`, at once. `beyond` says that `reached` is no line.
     """
     lines = range(machine.lines)
     asked = {"en": Out(1), "addr": Out(lines), "pair": Out(range(len(machine.pairs)))}
-    asked["passed"] = Out(range(machine.lines + (1 << RUN_BITS)))
-    told = {"word": In(line_word(machine)), "delay": In(delay_shape(machine)), "ends": In(1)}
+    asked["reached"] = Out(range(machine.lines + (1 << RUN_BITS)))
+    told = {"word": In(line_word(machine)), "delay": In(delay_shape(machine)), "beyond": In(1)}
     return wiring.Signature(asked | told)
 
 
@@ -103,7 +103,7 @@ class GeometryTable(wiring.Component):
             words.read.eq(self.lines.en),
             held.eq(words.read_data),
             self.lines.delay.eq(Array(delays)[self.lines.pair]),
-            self.lines.ends.eq(self.lines.passed >= final),
+            self.lines.beyond.eq(self.lines.reached > final),
         ]
         with m.If(taken(self.upload)):
             m.d.sync += [earlier.eq(word[8:]), self.loading.eq(~byte.last)]

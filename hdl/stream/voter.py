@@ -71,7 +71,7 @@ class Voter(wiring.Component):
     @staticmethod
     def cycles(machine: StreamParameters) -> int:
         """For a frame, without the cycle that takes each evidence."""
-        return machine.lines * (1 + Rows.line_cycles(machine)) + LFSR_WIDTH + 5
+        return machine.lines * (1 + Rows.line_cycles(machine)) + LFSR_WIDTH + 6
 
     def elaborate(self, platform: object) -> Module:
         m, machine, mark = Module(), self._machine, self.marks.payload
@@ -85,14 +85,15 @@ class Voter(wiring.Component):
         column, steps = Signal(range(columns), init=close % columns), Signal(range(LFSR_WIDTH))
         frame = Signal(range(machine.matrix.frames // machine.segments))
         segment = Signal(range(machine.segments))
-        line, start = (register(range(machine.lines), name) for name in ("line", "start"))
+        line = register(len(self.table.reached), "line")
+        start = register(range(machine.lines), "start")
         leader, best = Signal(range(machine.lines)), Signal(len(product.count))
         wrapped = Signal()
         worth = self._worth(m, rows.top)
         strength = select(strengths(machine).tolist(), Mux(self.voted, best, 0))
         m.d.comb += [
             *(each.eq(column) for each in (rows.column, product.column, self.table.pair)),
-            self.table.addr.eq(line),
+            *(each.eq(line) for each in (self.table.addr, self.table.reached)),
             rows.delay.eq(self.table.delay),
             rows.span.eq(self.table.word.span),
             product.shortfall.eq(rows.shortfall),
@@ -129,13 +130,15 @@ class Voter(wiring.Component):
                 m.d.comb += self.busy.eq(1)
                 with m.If(wire(m, wrapped & (line >= start), "scanned")):
                     m.next = "VOTE"
+                with m.Elif(self.table.beyond):
+                    m.d.sync += [line.eq(0), wrapped.eq(1)]
                 with m.Else():
                     m.d.comb += self.table.en.eq(1)
                     m.next = "MULTIPLY"
             with m.State("MULTIPLY"):
                 m.d.comb += [self.busy.eq(1), rows.ask.eq(1)]
                 with m.If(rows.known):
-                    self._judge(m, product, column, (line, start, wrapped), (leader, best))
+                    self._judge(m, product, column, line, (leader, best))
             with m.State("VOTE"):
                 m.d.comb += [self.busy.eq(1), self.voted.eq(1), self.marks.ready.eq(1)]
                 loops = (
@@ -168,26 +171,22 @@ class Voter(wiring.Component):
         m: Module,
         product: Product,
         column: Signal,
-        scan: tuple[Signal, Signal, Signal],
+        line: Signal,
         lead: tuple[Signal, Signal],
     ) -> None:
         """Go on to the line's next column, or to another line."""
-        (line, start, wrapped), (leader, best), key = scan, lead, product.salt[: len(scan[0])]
+        (leader, best), key = lead, product.salt[: len(self.table.addr)]
         behind = wire(m, (product.count < best) | (product.count == 0), "behind")
-        own, theirs = wire(m, line ^ key, "own_rank"), wire(m, leader ^ key, "leaders_rank")
+        own = wire(m, self.table.addr ^ key, "own_rank")
+        theirs = wire(m, leader ^ key, "leaders_rank")
         loses_tie = (product.count == best) & (own > theirs)
         ahead = wire(m, ~behind & ~loses_tie, "ahead")
         with m.If(ahead & (column != len(self._machine.pairs) - 1)):
             m.d.comb += product.keep.eq(1)
             m.d.sync += column.eq(column + 1)
         with m.Else():
-            passed = self.table.passed
-            m.d.comb += passed.eq(line + Mux(behind & (column == 0), self.table.word.run, 0))
-            m.d.sync += [column.eq(0), line.eq(passed + 1)]
-            with m.If(self.table.ends):
-                m.d.sync += [line.eq(0), wrapped.eq(1)]
-                with m.If(wrapped):  # the last run held the start
-                    m.d.sync += start.eq(0)
+            run = Mux(behind & (column == 0), self.table.word.run, 0)
+            m.d.sync += [column.eq(0), line.eq(Cat(1, line) + Cat(1, run) >> 1)]
             with m.If(ahead):
                 m.d.sync += [leader.eq(line), best.eq(product.count)]
             m.next = "FETCH"

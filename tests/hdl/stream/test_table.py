@@ -38,7 +38,7 @@ def test_an_upload_of_any_length_leaves_a_table_with_an_end(lines):
             for pair, delay in enumerate(due[:, line]):
                 ctx.set(dut.lines.pair, pair)
                 assert ctx.get(dut.lines.delay) == delay
-            ctx.set(dut.lines.passed, line)
-            assert ctx.get(dut.lines.ends) == (line == kept - 1)
+            ctx.set(dut.lines.reached, line + 1)
+            assert ctx.get(dut.lines.beyond) == (line == kept - 1)
 
     simulate(dut, bench)
