@@ -13,7 +13,7 @@ from stochloc.golden.front.parameters import BANDS, FrontParameters
 from stochloc.golden.front.wide_pairs import most_peaks
 
 from ..memories import RAM_BITS, SinglePort
-from ..parts import count, lowest, register, select, shift_in, sign_and_size, step, taken, wire
+from ..parts import count, lowest, register, select, shift_in, sign_and_size, taken, wire
 from .onsets import BAND_SAMPLES, peak_size
 
 _PEAK = sign_and_size(PEAK_BITS)
