@@ -12,7 +12,8 @@ from stochloc.hdl.verilog import CLOCK, RESET, Verilog
 READS = "stochloc_reads"
 
 _MODULE = re.compile(r"^module .*?\bendmodule", re.M | re.S)
-_MEMORY = re.compile(r"^  reg (?:\[\d+:0\] )?(\S+) +\[\d+:0\];", re.M)
+# Yosys also makes memories of tables of constants. Their names start with a backslash.
+_MEMORY = re.compile(r"^  reg (?:\[\d+:0\] )?(\w+) +\[\d+:0\];", re.M)
 
 
 def counting_reads(verilog: Verilog) -> Verilog:

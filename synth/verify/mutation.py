@@ -25,7 +25,7 @@ SELECT, _SELECT_BITS = "mutsel", 16
 # The first steps of synthesis: fold constants, trim unused bits, and find the registers' enables
 # and the memories' ports. A fault in what they remove would be no fault of the circuit.
 _TIDY = (
-    "opt -fine -mux_undef -nodffe -nosdff; memory_dff; "
+    "opt -fine -mux_undef -nodffe -nosdff; opt -fine; memory_dff; "
     "opt -fine; wreduce; opt -fine; wreduce; opt_clean"
 )
 # With more memory than this, the prover reaches no verdict in any time worth waiting.
