@@ -82,7 +82,8 @@ def sized(
         "frame_samples": size,
         "delay_steps": steps,
     }
-    return at_least(fields | dict(given), reaches(delays, close, wide)), delays
+    rounded = {"block_seconds": segments * _SEGMENT_SECONDS}
+    return at_least(fields | dict(given) | rounded, reaches(delays, close, wide)), delays
 
 
 def at_least(fields: Mapping[str, Any], needs: Mapping[str, int]) -> dict[str, Any]:

@@ -28,7 +28,7 @@ from ..sources import LFSR_WIDTH
 from .evidence_models import EVIDENCE_MODELS, PairFrames
 from .host import Question
 from .parameters import PAPER_HOST, MatrixParameters
-from .reader import BankReader, Stress, most_score
+from .reader import BankReader, Stress
 from .results import Bank, Marks
 from .rule import VoteRule, fitted
 from .sharing import Sharing
@@ -60,7 +60,7 @@ class PairHost:
         close, wide = choose_pairs(room, edges, None, edges)
         timing = {name: given.get(name, getattr(MatrixParameters, name)) for name in _TIMING}
         fields, delays = sized(room, close, wide, timing)
-        del fields["block_seconds"]
+        seconds = fields.pop("block_seconds")
         self.front = front = FrontParameters(**fields)
         self.pairs, self.block_samples = front.pairs, front.block_samples
 
@@ -84,7 +84,7 @@ class PairHost:
         runs = np.arange(front.frame_samples) * machine.frame_samples // front.frame_samples
         self._runs = np.equal.outer(runs, np.arange(machine.frame_samples)).astype(np.float32)
         self._reader = BankReader(front, self._rule, delays, priors(room))
-        self._stress = Stress(self._rule.matrix_half * most_score(machine.full_total))
+        self._stress = Stress.of(self._rule.matrix_half, machine.full_total, seconds)
 
     def questions(self, blocks: Iterable[Floats], exact: bool = False) -> Iterator[Question]:
         front_end, history = FrontEnd(self.front, exact), History(2 * self.front.lag_reach)

@@ -14,6 +14,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..front.parameters import FrontParameters
 from ..front.sizing import Delays
+from ..results import BLOCK_SECONDS
 from ..search import Found
 from .results import Bank
 from .rule import VoteRule
@@ -89,6 +90,14 @@ class Stress:
     """
 
     usual: float
+
+    @classmethod
+    def of(cls, share: float, most_votes: float, block_seconds: float) -> Stress:
+        """`share` of the highest score gives even odds.
+
+        A few stray votes agree as easily in a short block, so it needs a default block's score.
+        """
+        return cls(share * most_score(most_votes * max(BLOCK_SECONDS / block_seconds, 1)))
 
     @property
     def shift(self) -> int:

@@ -42,7 +42,7 @@ class StreamParameters(FrontParameters):
 
     vote_rule: VoteRule = field(default_factory=fitted)
 
-    # What was asked for; `frames` and `segments` come as near as they can.
+    # That of `segments` at 8 kHz. At another rate, `frames` come as near as they can.
     block_seconds: float = setting(BLOCK_SECONDS, *BLOCK_SECONDS_RANGE)
     most_close_pairs: int = setting(8, 0, 16)
     most_wide_pairs: int = setting(28, 0, 120)
@@ -125,7 +125,7 @@ class StreamParameters(FrontParameters):
     def stress(self) -> reader.Stress:
         share = self.vote_rule.close_half if self.close_pairs else self.vote_rule.spread_half
         votes = self.duty * self.matrix.frames
-        return reader.Stress(share * reader.most_score(votes * self.full_weight))
+        return reader.Stress.of(share, votes * self.full_weight, self.block_seconds)
 
     @cached_property
     def half_score(self) -> float:

@@ -150,3 +150,15 @@ def test_a_guess_takes_nothing_from_a_sure_pick():
 def test_speech_below_the_chips_sixteen_bits_is_turned_up():
     _, found = locate(scene() * 1e-6)
     assert position_errors(SPOTS[:2], found).max() < 0.25
+
+
+@pytest.mark.parametrize("name", ["stream", "matrix"])
+def test_a_short_block_gives_an_echo_no_higher_score(name):
+    audio = talking(SPOTS[0], blocks=8, rt60=0.4, snr_db=30)
+
+    def strays(seconds):
+        design = make_design(name, PAPER_ROOM, {"block_seconds": seconds})
+        results = design.locate(np.split(audio, len(audio) // design.block_samples), Run(talkers=2))
+        return [result.picks[1].score for result in results if len(result.picks) > 1]
+
+    assert np.mean(strays(0.125)) <= np.mean(strays(0.625))
