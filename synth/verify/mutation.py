@@ -147,7 +147,7 @@ def passes(case: Case, session: Session, number: int) -> bool:
     return True
 
 
-def explain(mutated: Verilog, mutant: Mutant, seconds: int = 20) -> str:
+def explain(mutated: Verilog, mutant: Mutant, seconds: int = 5) -> str:
     """Why `mutant` survived: by a proof, either no bench could see it or this one has a gap.
 
     A design too large for the prover is tried on the mutant's module alone, briefly.
