@@ -1,6 +1,6 @@
-"""The designs' area, speed and power side by side, and a check on the flow itself.
+"""The designs' area, speed and power, a check on the flow itself, and the stream chip's answers.
 
-python -m bench.hardware --speech DIR --pdk DIR [--large]
+python -m bench.hardware --speech DIR --pdk DIR [--only PART ...]
 """
 
 from __future__ import annotations
@@ -9,10 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bench.common import bench_parser, print_table, speech_clips, suite_scenes
+from bench.common import REPORTING_SEED, bench_parser, print_table, speech_clips, suite_scenes
 from stochloc.api.scoring import scene_block
 from stochloc.cli.synth import quantity
-from stochloc.designs import DESIGNS, make_design
+from stochloc.designs import make_design
+from stochloc.files.room_file import load_room
 from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.golden.room import PAPER_ROOM, Room
 from stochloc.golden.suites import SUITES, Scene
@@ -21,6 +22,9 @@ from stochloc.synth.estimate.report import Estimate
 from stochloc.synth.library.cells import Library
 from stochloc.synth.library.loading import load_library
 
+from . import answers
+
+PARTS = ("stream", "matrix", "flat", "answers", "large")
 BLOCKS = 4
 #: These take many cycles for a block, and their blocks hardly differ, so one is enough.
 SLOW = ("paper",)
@@ -67,6 +71,15 @@ def row(name: str, report: Estimate) -> list[str]:
     ]
 
 
+def stream_rows(library: Library, speech: Path) -> Iterator[list[str]]:
+    clips, seeds = speech_clips(speech), range(REPORTING_SEED, REPORTING_SEED + BLOCKS)
+    rooms = {"The paper's": PAPER_ROOM, "`respeaker-usb`": load_room(array="respeaker-usb")}
+    for array, room in rooms.items():
+        scenes = [SUITES["centres"].scene(clips, seed, room=room) for seed in seeds]
+        for name in ("stream-stochastic", "stream"):
+            yield [array, *row(name, cost(name, library, scenes, room))]
+
+
 def flat_rows(library: Library, scenes: Sequence[Scene]) -> Iterator[list[str]]:
     reports = [cost("matrix", library, scenes, SMALL_ROOM, SMALL, flat=f) for f in (False, True)]
     for label, key, unit in (("Area", "area_um2", ""), ("Energy", "energy_per_block_j", "J")):
@@ -85,20 +98,23 @@ def main() -> None:
     parser = bench_parser(__doc__)
     add = parser.add_argument
     add("--pdk", type=Path, help="default: pdk/ihp-sg13g2 under --data, or else osu018's cells")
-    add("--designs", nargs="*", choices=DESIGNS, default=list(DESIGNS))
-    add("--large", action="store_true", help="add the 4,096 × 100 matrix")
+    add("--only", nargs="+", choices=PARTS, default=PARTS[:-1], help="default: all but large")
     args = parser.parse_args()
     found = args.data.glob("pdk/ihp-sg13g2") if args.data else iter(())
     library = load_library(pdk=args.pdk or next(found, None))
     scenes, header = suite_scenes("centres", args.speech, BLOCKS), ["Design", *COSTS, *KINDS]
-    rows = (row(name, cost(name, library, scenes)) for name in args.designs)
-    print_table(f"The designs on {library.name}, at real time", header, rows)
-    print_table(
-        "Each module mapped once, against a flat run (64 × 12 matrix)",
-        ["", "By module", "Flat", "Difference"],
-        flat_rows(library, scenes),
-    )
-    if args.large:
+    if "stream" in args.only:
+        rows = stream_rows(library, args.speech)
+        print_table(f"The stream chip on {library.name}", ["Array", *header], rows)
+    if "matrix" in args.only:
+        rows = (row(name, cost(name, library, scenes)) for name in ("matrix", "paper"))
+        print_table(f"The matrix on {library.name}", header, rows)
+    if "flat" in args.only:
+        title = "Each module mapped once, against a flat run (64 × 12 matrix)"
+        print_table(title, ["", "By module", "Flat", "Difference"], flat_rows(library, scenes))
+    if "answers" in args.only:
+        answers.report(args.speech)
+    if "large" in args.only:
         print_table("4,096 × 100", header, large_rows(library, args.speech))
 
 

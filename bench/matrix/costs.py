@@ -17,7 +17,6 @@ from stochloc.synth.estimate.flow import measure
 from stochloc.synth.library.loading import load_library
 
 _IN_THE_ROOM: Sequence[Mapping[str, object]] = (
-    {},
     {"arithmetic": "log"},
     {"lanes": 32, "row_lanes": 2},
     {"frame_samples": 1},
@@ -44,7 +43,7 @@ def _in_the_room(speech: Path, pdk: Path | None) -> Iterator[Sequence[object]]:
         cost = measure(design.hardware([scene_block(design, scene)]), library)
         active = cost.power_w * (1 - cost.energy_by_kind_j["leakage"] / cost.energy_per_block_j)
         yield (
-            ", ".join(f"`{name} = {value}`" for name, value in settings.items()) or "The defaults",
+            ", ".join(f"`{name} = {value}`" for name, value in settings.items()),
             f"{cost.area_um2 / 1e6:.2f}",
             *(quantity(each, "W") for each in (cost.power_w, active)),
             f"{cost.cycles_per_block:,.0f}",

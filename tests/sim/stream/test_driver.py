@@ -1,51 +1,17 @@
 """The C driver's talkers, on the model's picks. tests/hdl/bus has it on the registers."""
 
-import ctypes
-import subprocess
-
 import numpy as np
 import pytest
 from scipy import signal
 
+from bench.hardware.firmware import Firmware
 from stochloc import PAPER_ROOM
-from stochloc.api.wrappers import talker_rule
 from stochloc.designs import make_design
 from stochloc.golden.scene import image
 from stochloc.golden.stream.chip import Chip
-from stochloc.sim.stream.driver import c_driver
 from tests.talking import BLOCK, COMPACT, RATE, talking
 
-PROGRAM = """
-#include <string.h>
-#include "driver.h"
-static struct stochloc_stream_memory memory;
-int talkers(const uint32_t *picks, uint32_t count, uint32_t dead,
-            struct stochloc_stream_talker *out) {
-    struct stochloc_stream_result result = {0};
-    result.count = count, result.dead = dead;
-    memcpy(result.picks, picks, count * sizeof *result.picks);
-    return (int)stochloc_stream_talkers(&memory, &result, out);
-}
-"""
 A, B, FAN = (1.73, 4.86), (4.62, 2.04), (5.2, 5.3)
-
-
-def firmware(design, folder):
-    """A function from a block's picks to rows of x, y, z, azimuth and score."""
-    rule = talker_rule()
-    (folder / "driver.h").write_text(c_driver(design.room, design.machine, design.table, "", rule))
-    (folder / "main.c").write_text(PROGRAM)
-    strict = "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"
-    subprocess.run(
-        ["cc", *strict, "-shared", "-fPIC", "-o", "main.so", "main.c"], cwd=folder, check=True
-    )
-    library = ctypes.CDLL(str(folder / "main.so"))
-
-    def talkers(found, dead=0):
-        picks, out = np.array(found, np.uint32), np.zeros((4, 5), np.int32)
-        return out[: library.talkers(picks.ctypes, len(picks), dead, out.ctypes)]
-
-    return talkers
 
 
 def in_turn_beside_a_fan(room, seed=0, blocks=8):
@@ -62,7 +28,7 @@ def in_turn_beside_a_fan(room, seed=0, blocks=8):
 @pytest.mark.parametrize("room", [PAPER_ROOM, COMPACT], ids=["places", "bearings"])
 def test_two_in_turn_are_counted_and_placed_and_the_fan_is_not(room, tmp_path):
     design = make_design("stream", room)
-    chip, talkers = Chip(design.machine, design.table), firmware(design, tmp_path)
+    chip, talkers = Chip(design.machine, design.table), Firmware(design, tmp_path).talkers
     picks = [chip.run(block).found for block in design.samples(in_turn_beside_a_fan(room))]
     told = [talkers(found) for found in picks]
     assert np.mean([len(found) > 1 for found in picks]) > 0.5  # so the rule has work to do
@@ -75,7 +41,7 @@ def test_two_in_turn_are_counted_and_placed_and_the_fan_is_not(room, tmp_path):
 
 def test_talkers_come_strongest_first_and_not_from_a_dead_microphone_or_another_table(tmp_path):
     design = make_design("stream", PAPER_ROOM)
-    talkers, half = firmware(design, tmp_path), round(design.machine.half_score)
+    talkers, half = Firmware(design, tmp_path).talkers, round(design.machine.half_score)
     a, b, beside_b = np.argsort(design.table.places)[[100, 900, 901]]
     picks = [(a, 3 * half, 0), (b, 4 * half, 0), (beside_b, 2 * half, 0), (2000, 3 * half, 0)]
     assert talkers(picks)[:, :2].tolist() == [[5700, 900], [700, 900]]
