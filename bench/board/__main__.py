@@ -32,6 +32,7 @@ from stochloc.sim.board.t5838 import bits_for
 from stochloc.sim.build import build
 from stochloc.synth.board.bitstream import COUNTED
 from stochloc.synth.estimate.flow import measure
+from stochloc.synth.library.cells import Library
 from stochloc.synth.library.loading import load_library
 
 from .gate_level import routed_verilog
@@ -45,7 +46,12 @@ RATE, SIZE = 2 * DESIGN.machine.sample_rate, DESIGN.block_samples
 _TALKING_DB = 60
 _LEVELS_DB = (40, 45, 50, 60, 80, 100)
 _SCENES = 100
-_RESOURCES = ("Logic cells", "Block RAMs", "SPRAMs", "Multipliers")
+_BUILDS = (
+    ("icebreaker", "stream"),
+    ("icebreaker", "stream-stochastic"),
+    ("ulx3s-25f", "stream-stochastic"),
+)
+_BUILT = ("Board", "Design", "Microphones", "Logic cells", "Block RAMs", "SPRAMs", "Multipliers")
 _PARTS = ("fit", "pins", "accuracy", "waking", "power")
 
 Rows = Iterator[tuple[object, ...]]
@@ -64,10 +70,11 @@ def sound(board: BoardParameters, audio: Floats, spl_db: float, seed: int = 0) -
 
 
 def fit() -> Rows:
-    for board, name in product(("icebreaker", "ulx3s-25f"), BOARDS):
-        built = build_bitstream(board=board, pdm=BOARDS[name].pdm)
+    for (board, design), name in product(_BUILDS, BOARDS):
+        built = build_bitstream(board=board, design=design, pdm=BOARDS[name].pdm)
         used = (f"{getattr(built, kind):,}" for kind in COUNTED)
-        yield board, name, *used, f"{built.fmax_hz / 1e6:.1f} MHz", f"{built.delay_s * 1e3:.0f} ms"
+        speed = f"{built.fmax_hz / 1e6:.1f} MHz", f"{built.delay_s * 1e3:.0f} ms"
+        yield f"`{board}`", f"`{design}`", name, *used, *speed
 
 
 def pin_to_pin(clips: list[Floats], netlist: bool) -> Rows:
@@ -97,7 +104,7 @@ def accuracy(clips: list[Floats]) -> Rows:
                 found = Chip(DESIGN.machine, DESIGN.table).run(blocks_of(board, sent)[0], 2).found
                 places = DESIGN.candidates[[each.line for each in found]]
                 errors[number, level] = position_errors(scenes[number].positions, places).mean()
-            yield suite, name, *(f"{error:.2f}" for error in errors.mean(axis=0))
+            yield f"`{suite}`", name, *(f"{error:.2f}" for error in errors.mean(axis=0))
 
 
 def waking(clips: list[Floats]) -> Rows:
@@ -119,8 +126,8 @@ def waking(clips: list[Floats]) -> Rows:
         yield spl_db, f"{first:.0%}", f"{second:.0%}", f"{np.mean(later):.1%}"
 
 
-def power(clips: list[Floats], pdk: Path | None) -> Rows:
-    design, library = StreamDesign("stream", PAPER_ROOM, {}), load_library(None, pdk=pdk)
+def power(clips: list[Floats], library: Library) -> Rows:
+    design = StreamDesign("stream-stochastic", PAPER_ROOM, {})
     speech = blocks_of(PDM, sound(PDM, scene(clips, "room", 0, blocks=2).audio, _TALKING_DB))
     silence = [np.zeros_like(speech[0])] * (LINGER + 2)
     for name, blocks, awake in (("Speech", speech, 4), ("Silence", silence, 1)):
@@ -134,14 +141,16 @@ def power(clips: list[Floats], pdk: Path | None) -> Rows:
 def main() -> None:
     parser = bench_parser(__doc__)
     parser.add_argument("--netlist", action="store_true", help="simulate the iCE40 cells")
-    parser.add_argument("--pdk", type=Path, help="the process for the estimate of power")
+    parser.add_argument("--pdk", type=Path, help="default: pdk/ihp-sg13g2 under --data, or osu018")
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
     args = parser.parse_args()
+    found = args.data.glob("pdk/ihp-sg13g2") if args.data else iter(())
+    library = load_library(pdk=args.pdk or next(found, None))
     clips = speech_clips(args.speech, RATE)
     tables = {
         "fit": (
             "The paper's room on each board",
-            ["Board", "Microphones", *_RESOURCES, "Fastest clock, estimated", "Longest delay"],
+            [*_BUILT, "Fastest clock, estimated", "Longest delay"],
             fit(),
         ),
         "pins": (
@@ -160,9 +169,9 @@ def main() -> None:
             waking(clips),
         ),
         "power": (
-            "Estimated power in µW",
+            f"Estimated power in µW, on {library.name}",
             ["During", "Core", "Receiver, sleep and UART", "Microphones", "In all", "Area"],
-            power(clips, args.pdk),
+            power(clips, library),
         ),
     }
     for part in args.only:

@@ -14,6 +14,7 @@ from stochloc.cli.synth import quantity
 from stochloc.designs import make_design
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.synth.estimate.flow import measure
+from stochloc.synth.library.cells import Library
 from stochloc.synth.library.loading import load_library
 
 _IN_THE_ROOM: Sequence[Mapping[str, object]] = (
@@ -29,15 +30,16 @@ _PROBLEM = 200, 25, 36
 
 def report(speech: Path, pdk: Path | None) -> None:
     header: Sequence[str] = ("Settings", "Area (mm²)", "Power", "Without leakage", "Cycles a block")
-    print_table("`matrix` in the paper's room, on one block", header, _in_the_room(speech, pdk))
+    library = load_library(pdk=pdk)
+    print_table(f"Other settings of `matrix` on {library.name}", header, _in_room(speech, library))
     header = ("Arithmetic", "Same as exact", "Area (mm²)", "Energy a frame")
-    print_table("Given evidences, 25 × 36", header, _on_evidences(pdk))
+    print_table(f"25 × 36 evidences on {library.name}", header, _on_evidences(pdk))
     header = ("Machine", "Lookup tables", "Flip-flops", "Meets timing to", "Real time needs")
     print_table("On an ECP5-25", header, _routed())
 
 
-def _in_the_room(speech: Path, pdk: Path | None) -> Iterator[Sequence[object]]:
-    library, [scene] = load_library(pdk=pdk), suite_scenes("centres", speech, 1)
+def _in_room(speech: Path, library: Library) -> Iterator[Sequence[object]]:
+    [scene] = suite_scenes("centres", speech, 1)
     for settings in _IN_THE_ROOM:
         design = make_design("matrix", PAPER_ROOM, settings)
         cost = measure(design.hardware([scene_block(design, scene)]), library)
