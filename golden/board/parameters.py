@@ -37,6 +37,7 @@ class BoardParameters:
     `fingerprint` names the chip and its room in every frame. The core takes `block_samples` at a
     time, and `description` says what tables it can hold. The first `start_frames` of sound are
     ignored while the microphones start. The top `gain_bits` of an I2S word are dropped.
+    `on_silicon`, the PDM filter takes more cells and less energy.
     """
 
     microphones: int
@@ -44,6 +45,7 @@ class BoardParameters:
     block_samples: int = 5000
     description: bytes = b"\0"
     pdm: bool = False
+    on_silicon: bool = False
     sck_cycles: int = SCK_CYCLES[-1]
     baud_cycles: int = round(CLOCK_HZ / BAUD)
     gain_bits: int = 1

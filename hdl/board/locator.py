@@ -12,7 +12,7 @@ from stochloc.golden.board.sleep import ASLEEP
 from ..stream.instance import core_instance
 from ..stream.packets import BYTES
 from .i2s import I2sReceiver
-from .pdm import PdmReceiver
+from .pdm import EDGES, PdmReceiver
 from .receiver import Receiver, join_pins, microphone_pins
 from .sleep import Sleeper
 
@@ -28,6 +28,7 @@ class Locator(wiring.Component):
 
     | Port | Carries |
     |---|---|
+    | `edges` | On PDM, from a `Metronome` |
     | `table` | Another geometry table |
     | `paused` | Holds the receiver in reset, so that no block ends while a table loads |
     | `overrun` | Stays high once a sample has been dropped |
@@ -36,6 +37,7 @@ class Locator(wiring.Component):
     def __init__(self, board: BoardParameters, core: str) -> None:
         self._board, self._core = board, core
         streams = {"table": In(BYTES), "packets": Out(BYTES)}
+        streams |= {"edges": In(EDGES)} if board.pdm else {}
         super().__init__({**microphone_pins(board), **streams, "paused": In(1), "overrun": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
@@ -45,6 +47,7 @@ class Locator(wiring.Component):
         beats, results = receiver.beats, BYTES.create()
         wiring.connect(m, results, wiring.flipped(self.packets))
         if board.pdm:
+            wiring.connect(m, wiring.flipped(self.edges), receiver.edges)
             m.submodules.sleeper = sleeper = Sleeper(board)
             wiring.connect(m, beats, sleeper.beats)
             m.d.comb += receiver.stop.eq(sleeper.stop)

@@ -15,6 +15,7 @@ from ..parts import same_clock, step, taken
 from ..stream.instance import beats
 from .loader import Loader
 from .locator import Locator, receiver_for
+from .pdm import add_metronome
 from .receiver import join_pins, microphone_pins
 from .uart import Queue, Sender
 
@@ -44,8 +45,14 @@ class Board(wiring.Component):
         super().__init__(_pins(board))
 
     def elaborate(self, platform: object) -> Module:
-        m, board = Module(), self._board
-        locator, sender = Locator(board, self._core), Sender(board.baud_cycles)
+        m, locator = Module(), Locator(self._board, self._core)
+        add_metronome(m, self._board, locator)
+        # As one module, all else is behind one clock gate.
+        m.submodules.gated = self._around(locator)
+        return m
+
+    def _around(self, locator: Locator) -> Module:
+        m, board, sender = Module(), self._board, Sender(self._board.baud_cycles)
         m.submodules.loader = loader = Loader(board)
         # A domain of its own, since that alone can reset an instance.
         run = same_clock(m, "run")
@@ -83,6 +90,7 @@ class Recorder(wiring.Component):
         m.submodules.receiver = receiver = receiver_for(board)
         m.submodules.queue = queue = Queue(beats(board.microphones), _QUEUE_BITS)
         m.submodules.sender = sender = Sender(board.baud_cycles)
+        add_metronome(m, board, receiver)
         join_pins(m, board, self, receiver)
         wiring.connect(m, receiver.beats, queue.words)
         samples, byte = queue.queued.payload.samples.as_value(), sender.packets.payload

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -147,7 +148,7 @@ def pin_hardware(
         if [each for each in frames if each in due] != due:
             raise CheckFailed("the netlist's packets differ from the model's")
 
-    shell, core = board_shell(board), stream_verilog(machine, table)
+    shell, core = board_shell(replace(board, on_silicon=True)), stream_verilog(machine, table)
     return Hardware(
         verilog=f"{shell.text}\n{core.text}",
         top=shell.top,

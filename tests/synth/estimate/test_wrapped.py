@@ -65,7 +65,9 @@ def test_no_figure_comes_from_a_wrapped_chip_that_answers_wrongly(kind, osu018, 
     monkeypatch.setattr(
         wrapped,
         "Chip",
-        lambda m, table: model(replace(m, max_talkers=1, rule=replace(m.rule, knee=0.1)), table),
+        lambda m, table: model(
+            replace(m, max_talkers=1, vote_rule=replace(m.vote_rule, worth=5)), table
+        ),
     )
     with pytest.raises(CheckFailed, match="differ from the model"):
         measure(hardware(kind), osu018)
