@@ -59,7 +59,8 @@ def bus_hardware(machine: StreamParameters, table: Table, blocks: Sequence[Ints]
             rows = (
                 [_read(chip, at) for at in registers[n].offsets] for n in ("line", "score", "quiet")
             )
-            if [*zip(*rows, strict=True)][: len(report.found)] != list(report.found):
+            spare = [(0, 0, 0)] * (machine.max_talkers - len(report.found))
+            if [*zip(*rows, strict=True)] != [*report.found, *spare]:
                 raise CheckFailed(f"block {number}: the netlist's picks differ from the model's")
 
     shell, core = bus_shell(machine), stream_verilog(machine, table)

@@ -18,7 +18,7 @@ HALVES = "if (w[0]) words[a][3:0] <= d[3:0]; if (w[1]) words[a][7:4] <= d[7:4];"
 MEMORIES = {
     "banks": (80, 8, ONE_PORT, "RAM1_64x8 RAM1_16x8"),
     "side by side": (64, 12, ONE_PORT, "RAM1_64x4 RAM1_64x8"),
-    "folded": (250, 2, ONE_PORT, "RAM1_64x8"),
+    "folded": (250, 2, ONE_PORT, "RAM1_64x4 " * 2),
     "masked": (64, 8, f"{HALVES} if (r[0] && !w) q <= words[a];", "RAM1_64x8"),
     "old word": (64, 8, f"{WRITE} if (r[0]) q <= words[b];", "RAM2_32x8 " * 2),
     "old word, one address": (32, 8, f"{WRITE} if (r[0]) q <= words[a];", "RAM2_32x8"),
@@ -91,12 +91,13 @@ def test_a_memory_takes_the_least_area_and_behaves_as_its_source(round_pdk, tmp_
     assert_alike(tmp_path, library, *shape)
 
 
-def test_a_little_area_is_not_saved_at_twice_the_energy(round_pdk):
-    """Two words to a row would fit the 64 × 8, which here is a little smaller than two 64 × 4."""
+@pytest.mark.parametrize(("area", "macros"), [(8000, ["RAM1_64x4"] * 2), (5000, ["RAM1_64x8"])])
+def test_only_much_area_is_saved_at_twice_the_energy(round_pdk, area, macros):
+    """Two words to a row would fit the 64 × 8, which here is smaller than two 64 × 4."""
     path = round_pdk / "libs.ref/sram/lib/RAM1_64x8_typ.lib"
-    path.write_text(path.read_text().replace("area : 7120", "area : 8000"))
+    path.write_text(path.read_text().replace("area : 7120", f"area : {area}"))
     (mapped,) = map_design(memory(128, 4, ONE_PORT), "top", load_library(pdk=round_pdk)).memories
-    assert [macro.name for macro in mapped.macros] == ["RAM1_64x4"] * 2
+    assert [macro.name for macro in mapped.macros] == macros
 
 
 def test_an_assumed_macro_behaves_as_its_source(round_file, tmp_path):

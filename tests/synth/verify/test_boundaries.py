@@ -29,9 +29,9 @@ def named(mutants, pattern):
     ("name", "pattern", "copies"),
     [
         ("matrix", r"judge: .* >= 2'h3 made >$", 1),
-        ("stream", r"levels: read_data.* < .*bar.* made <=$", 1),
+        ("stream", r"bank: read_data.* < .* made <=$", 1),
     ],
-    ids=["best >= clear_count", "on_floor"],
+    ids=["best >= clear_count", "level < bar"],
 )
 def test_replay_alone_catches_a_boundary(name, pattern, copies):
     verilog = cases()[name]().verilog
