@@ -40,7 +40,7 @@ from .scenes import (
 Row = Sequence[object]
 
 #: No setting was tuned on seeds from here to `TUNING_SEED`.
-FIRST_SEED = 3000
+FIRST_SEED = 7000
 
 TABLE_I = {"Mandel": (5.53, 3.73, 1.81, 0.52), "Khan": (7.36, 4.98, 2.82, 1.22)}
 BASELINES: dict[str, dict[str, str]] = {
@@ -112,7 +112,7 @@ class Bench:
         return [mix(stage, self.clips, seconds, self.seed + n) for n, stage in enumerate(stages)]
 
     def paper_rows(self, angle: float, forms: Sequence[str], count: int) -> Iterator[Row]:
-        """As in the paper, there is no noise each room has its RT60, and the source is dry."""
+        """As in the paper, there is no noise, each room has its RT60, and the source is dry."""
 
         def mixture(rt60: float, seed: int) -> Mixture:
             stage = khan_stage(rt60, (0, angle), seed, absorption=true_absorption(rt60))
