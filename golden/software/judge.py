@@ -18,6 +18,8 @@ _BACKGROUND_DB, _EDGE_DB = 18, 2
 _FAINT_GAIN = 0.6
 #: A walker and a sitter within so many metres are one talker.
 _STRIDE = 0.6
+#: A sitter that a block puts so many metres away is someone else, or nobody.
+_SEAT = 0.3
 #: A walker is heard for so many seconds, while going at least so many metres a second.
 _WALK_SECONDS, _SLOWEST = 0.6, 0.15
 
@@ -39,13 +41,15 @@ def fixes(found: Mapping[str, Candidates], seconds: float) -> list[list[tuple[fl
     blocks: list[list[tuple[float, Fix]]] = [[] for _ in sits]
     for each, chances in ((sitters, sits), (walkers, walks)):
         audible = logistic((_BACKGROUND_DB - each.faintness) / _EDGE_DB)
-        # A knock or an echo may be sure in one block, but a talker is in two.
-        best = np.sort(chances * audible, axis=0)[-(1 + (len(chances) * seconds > 2)) :]
+        # A knock or an echo may be sure in one block, but a talker is in two, and in one seat.
+        there = np.linalg.norm((each.points[:, None] - each.points)[..., :2], axis=3) < _SEAT
+        heard = (chances * audible)[:, None] * (there | (each is walkers))
+        best = np.sort(heard, axis=0)[-(1 + (len(chances) * seconds > 2)) :]
         existences = best.prod(axis=0) ** (1 / len(best))
         # One who is surely a talker may speak softly.
         chances = np.minimum(chances * np.maximum(audible, existences**8), existences)
         for at in np.ndindex(chances.shape):
-            odds = float(existences[at[1]]), float(chances[at])
+            odds = float(existences[at]), float(chances[at])
             fix = Fix(each.points[at], each.clouds[at], *odds, walks=each is walkers)
             blocks[at[0]].append((float(each.gains[at]), fix))
     return blocks
