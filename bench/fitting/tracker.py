@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cma
 import numpy as np
 
+from bench.localization.recordings import with_walls_off
 from bench.localization.runs import machine
 from bench.localization.scenes import Scenes
 from bench.localization.visits import Visit, honesty, tracked
@@ -21,7 +22,9 @@ from . import corpus
 
 _COVERED, _SURE_AND_WRONG = (0.62, 0.8), 0.01
 _WORST = 2.0
-_SECONDS, _GENERATIONS, _POPULATION, _FIRST_STEP = 180, 10, 12, 0.2
+#: One set in sixteen has a walker, so it weighs so many times.
+_WALKERS = 3
+_SECONDS, _GENERATIONS, _POPULATION, _FIRST_STEP = 240, 12, 12, 0.2
 #: A parameter that the scenes say little about stays near its start.
 _SHRINKAGE = 0.002
 _SHARES = (
@@ -42,7 +45,8 @@ class Heard(NamedTuple):
 
 def fit(source: Scenes) -> str:
     """By CMA-ES, on the logarithms of the parameters, or of the odds of those that are shares."""
-    sets, start = heard_sets(source).values(), asdict(Parameters())
+    sets, start = heard_sets(source), asdict(Parameters())
+    weights = [_WALKERS if "walks" in name else 1 for name in sets]
     shares = np.isin(list(start), _SHARES)
     values = np.array(list(start.values()))
     origin = np.log(values / np.where(shares, 1 - values, 1))
@@ -53,8 +57,8 @@ def fit(source: Scenes) -> str:
         return Parameters(**dict(zip(start, rounded, strict=True)))
 
     def loss(steps: Floats) -> float:
-        costs = [cost(parameters(steps), each) for each in sets]
-        return float(np.mean(costs) + _SHRINKAGE * np.sum(np.square(steps)))
+        costs = [cost(parameters(steps), each) for each in sets.values()]
+        return float(np.average(costs, weights=weights) + _SHRINKAGE * np.sum(np.square(steps)))
 
     options = {"seed": 1, "popsize": _POPULATION, "verbose": -9}
     search = cma.CMAEvolutionStrategy(np.zeros(len(start)), _FIRST_STEP, options)
@@ -72,9 +76,14 @@ def heard_sets(source: Scenes) -> dict[str, list[Heard]]:
     both = corpus.everyday(source) | corpus.alone(source) | corpus.stories(source)
     both |= {name: blocks[name] for name in ("room", "live")}
     chip = corpus.loud_fans(source) | corpus.spread(source) | corpus.counting_blocks(source)
+    # Exact walls would teach it a `sigma` of millimetres, which no real room bears out.
+    measured = {
+        name: [with_walls_off(each) if n % 4 else each for n, each in enumerate(visits)]
+        for name, visits in both.items()
+    }
     return {
         f"{design}: {name}": [hear(each, design, design == "software") for each in _some(visits)]
-        for design, sets in (("stream", both | chip), ("software", both))
+        for design, sets in (("stream", both | chip), ("software", measured))
         for name, visits in sets.items()
     }
 
@@ -106,6 +115,7 @@ def cost(parameters: Parameters, heard: list[Heard]) -> float:
     return float(
         np.minimum(errors, _WORST).mean()
         + (1 - figures.counted + figures.wrong + 1 - figures.answered) / 2
-        + abs(figures.covered - np.clip(figures.covered, *_COVERED)) / 2
+        + max(_COVERED[0] - figures.covered, 0)  # too narrow misleads, so it costs more
+        + max(figures.covered - _COVERED[1], 0) / 2
         + 5 * max(figures.sure_and_wrong - _SURE_AND_WRONG, 0)
     )

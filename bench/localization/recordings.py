@@ -51,7 +51,7 @@ def told(visit: Visit, design: str, talkers: int | None, *, piped: bool = False)
 
 def _rows(visits: Sequence[Visit]) -> Iterator[list[str]]:
     yield ["software", *_ours(visits, "software")]
-    yield ["software, walls 5 cm off", *_ours(list(map(_with_walls_off, visits)), "software")]
+    yield ["software, walls 5 cm off", *_ours(list(map(with_walls_off, visits)), "software")]
     yield ["stream", *_ours(visits, "stream")]
     yield ["stream, on a pipe", *_ours(visits, "stream", piped=True)]
     yield [OnsetSrp.NAME, mean_and_interval(peer_errors(visits)), *[""] * 4]
@@ -70,7 +70,7 @@ def _ours(visits: Sequence[Visit], design: str, *, piped: bool = False) -> list[
     ]
 
 
-def _with_walls_off(visit: Visit) -> Visit:
+def with_walls_off(visit: Visit) -> Visit:
     rng = np.random.default_rng(np.abs(visit.audio).argmax())
     room = mismeasured(visit.room, _WALLS_OFF, rng)
     return replace(visit, room=room, positions=visit.positions + room.centre - visit.room.centre)

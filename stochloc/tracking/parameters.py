@@ -32,10 +32,10 @@ class Parameters:
 
     # Measurement.
     #: The error in a pair's path difference at an SNR of 1: fixed, and for each metre of spacing.
-    delay_noise: float = 0.004
-    delay_noise_slope: float = 0.006
+    delay_noise: float = 0.007
+    delay_noise_slope: float = 0.0015
     #: The part of that error which no number of picks averages away.
-    systematic_error: float = 0.3
+    systematic_error: float = 0.35
     #: How far a direction's point strays along that direction.
     elevation_noise: float = 0.2
     #: Echoes from floor and ceiling shorten a close pair's delay by this share, in a lively room.
@@ -65,7 +65,7 @@ class Parameters:
 
     # Existence.
     #: An echo misleads every block alike, so a track's evidences have this correlation.
-    evidence_correlation: float = 0.6
+    evidence_correlation: float = 0.5
     #: What each new pick leaves of the earlier evidence.
     forgetting_factor: float = 0.85
     #: The chance that a talker who has just spoken speaks in the next block.

@@ -21,6 +21,8 @@ from .places import Places, gives_directions
 
 #: A mouth is about this far from the grid's height: below it if seated, and above if standing.
 _HEIGHT_SPREAD = 0.26
+#: A fix rests on its echoes, so it is no surer along each axis than a room's walls are measured.
+_SURVEY = 0.04
 #: What a pick's doubt is held to, in metres, where the pairs say nothing of one axis.
 _VAGUEST = 1.0
 #: A block's best score, with no echo to speak of and in a lively room.
@@ -139,6 +141,7 @@ class Sensor:
         xx, xy, _, yy = (offsets.T @ offsets * model.fix_inflation**2 / len(offsets)).flat
         bias = Gaussian(x, y, 0, 0, 0).plus(Gaussian(x, y, *entries[:3]), model.systematic_error**2)
         seen = bias.plus(Gaussian(x, y, *entries[3:6]), 1).plus(Gaussian(x, y, xx, xy, yy), 1)
+        bias = bias if places.directions else bias.blurred(_SURVEY)
         dx, dy, dz = (fix.point - room.centre).tolist()
         angle = None if math.isnan(elevation) else math.degrees(math.atan2(dz, math.hypot(dx, dy)))
         height = room.height if places.directions else float(fix.point[2])
