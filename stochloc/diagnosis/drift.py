@@ -16,6 +16,8 @@ from stochloc.golden.arrays import Complexes, Floats
 from stochloc.golden.front.lines import is_compact
 from stochloc.golden.room import Room
 
+from .gathering import Gatherer
+
 #: Blocks are compared with up to so many before, since a talker's turns come seconds apart. An
 #: epoch lasts until it has heard a source, and once a rate is found, the epochs double in length.
 _LAGS, _FIRST_EPOCH, _LONGEST_EPOCH = 12, 3, 32
@@ -35,7 +37,7 @@ class Drift:
 
     def __init__(self, room: Room, sample_rate: float) -> None:
         self.rate, self.split = 0.0, 0
-        self._sample_rate = sample_rate
+        self._sample_rate, self._gatherer = sample_rate, Gatherer(sample_rate)
         self._watching = len(room.microphones) >= 4 and not is_compact(room)
         self._recent: deque[Complexes] = deque(maxlen=_LAGS)
         self._epoch: deque[Complexes] = deque(maxlen=_LONGEST_EPOCH)
@@ -45,8 +47,8 @@ class Drift:
 
     def mend(self, block: Floats) -> Floats:
         """The next `block`, shape (samples, microphones), with the early card held back."""
-        if self._watching:
-            self._watch(block)
+        if self._watching and (sound := self._gatherer.add(block)) is not None:
+            self._watch(sound)
         before, self._before, start = self._before, block, self._samples
         self._samples += len(block)
         if not self.rate or before is None:

@@ -13,6 +13,7 @@ from stochloc.golden.room import Room
 from .channels import ChannelWatch
 from .coupling import Coupling
 from .faults import Fault, FaultKind, Troubles, Verdict, channels_of, faults_of
+from .gathering import Gatherer
 from .levels import Loudness, balance, clipped_share
 from .pairs import judge_copy
 from .wiring import WiringWatch
@@ -68,18 +69,21 @@ class Monitor:
         self._ever_heard = np.zeros(len(room.microphones), bool)
         self._left_out: Sequence[int] = ()
         self._copies: dict[tuple[int, int], Verdict] = {}
-        self._last, self._glances = Repair(()), 0
+        self._gatherer = Gatherer(rate)
+        self._last, self._glances = Repair(tuple(range(len(room.microphones)))), 0
         self._usual: Floats = np.zeros(0)
 
     def inspect(self, block: Floats, recorded: Floats | None = None) -> Repair:
         """`block` has shape (samples, microphones). `recorded` is the same before resampling."""
-        clipped, shares = clipped_share(block if recorded is None else recorded), balance(block)
+        if (sound := self._gatherer.add(block)) is None:
+            return self._last
+        clipped, shares = clipped_share(block if recorded is None else recorded), balance(sound)
         if self._glances and shares is not None and clipped <= _CLIPS:
             moved = (shares / self._usual).tolist()
             if min(moved) > 1 / _SHIFT and max(moved) < _SHIFT:
                 self._glances -= 1
                 return self._last
-        self._last, self._glances = self._examine(block, clipped), 0
+        self._last, self._glances = self._examine(sound, clipped), 0
         if shares is not None and self._wiring.resting and not self._last.faults:
             self._usual, self._glances = shares, _GLANCES
         return self._last

@@ -30,6 +30,19 @@ def test_sound_wiring_raises_no_alarm(room, snr_db, rt60):
     assert [monitor.inspect(block).faults for block in np.split(audio, 4)] == [()] * 4
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_short_blocks_raise_no_alarm_in_hiss_and_still_show_a_fault(seed):
+    hiss = 1e-3 * np.random.default_rng(seed).standard_normal((3 * BLOCK, 4))
+    audio = np.vstack([hiss, talking(TWO[0], blocks=3, rt60=0.2, seed=seed)])
+
+    def faults(sound):
+        monitor = Monitor(PAPER_ROOM, RATE)
+        return [monitor.inspect(block).faults for block in np.split(sound, 30)]
+
+    assert not any(faults(audio))
+    assert faults(audio * (1, -1, 1, 1))[-1] == ("channel 2 is inverted",)
+
+
 @pytest.mark.parametrize("block", [0 * HISS, HISS, 1 + 0 * HISS], ids=["silence", "hiss", "DC"])
 def test_a_block_with_no_talker_raises_no_alarm(block):
     assert not inspect(np.column_stack([np.roll(block, 7 * n) for n in range(4)])).faults
