@@ -27,8 +27,10 @@ _WALKERS = 3
 _SECONDS, _GENERATIONS, _POPULATION, _FIRST_STEP = 240, 12, 12, 0.2
 #: A parameter that the scenes say little about stays near its start.
 _SHRINKAGE = 0.002
+#: The scenes cannot tell these, since their people never lean and their fans never flutter.
+_HELD = "resolution", "steady_share"
 _SHARES = (
-    *("switch_probability", "steady_share", "evidence_correlation", "forgetting_factor"),
+    *("switch_probability", "evidence_correlation", "forgetting_factor"),
     *("detection_probability", "detection_threshold", "extraction_threshold"),
 )
 
@@ -45,7 +47,8 @@ class Heard(NamedTuple):
 
 def fit(source: Scenes) -> str:
     """By CMA-ES, on the logarithms of the parameters, or of the odds of those that are shares."""
-    sets, start = heard_sets(source), asdict(Parameters())
+    sets = heard_sets(source)
+    start = {name: value for name, value in asdict(Parameters()).items() if name not in _HELD}
     weights = [_WALKERS if "walks" in name else 1 for name in sets]
     shares = np.isin(list(start), _SHARES)
     values = np.array(list(start.values()))

@@ -20,6 +20,8 @@ from .settling import Rows
 _WALKED, _SAT = 5, 31
 #: Two sightings of one seat differ by this share of the resolution along each axis.
 _SEAT_SPREAD = 0.25
+#: Past this share of the resolution, a `sigma` says that there may be nobody, and not where.
+_VAGUEST = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,9 @@ def _log_odds(person: Trail, trail: Trail) -> float:
         1, REST_SECONDS / BLOCK_SECONDS
     )
     moved = model.switch_probability**switches * _density(squares, seat + stride)
-    ratios = (_density(squares, seat) + moved) / model.birth_density
+    # A brief trail has too few picks to average their errors away.
+    doubt = trail.brief * min(trail.rows["sigma"].min(), _VAGUEST * model.resolution) ** 2 / 2
+    ratios = (_density(squares, seat + doubt) + moved) / model.birth_density
     best = _density(np.zeros(1), seat)[0] / model.birth_density
     # One block may hold both, as the tracker hands over. More take a second, false sighting.
     both = person.rows["start"].take(after, mode="clip") == trail.rows["start"]

@@ -71,6 +71,14 @@ def test_a_talker_who_comes_back_under_a_new_id_is_one_talker():
     assert len(spots(first + seen(2, range(10), x=1.25, y=1))) == 2
 
 
+def test_a_vague_first_word_beside_a_seat_is_its_talkers_and_a_sure_one_is_not():
+    def first_turn(sigma):
+        word, speech = seen(1, [0], x=1.6, y=1, sigma=sigma), seen(2, range(1, 9), x=1, y=1)
+        return Roster(PAPER_ROOM, word + speech).participants()[-1].turns[0]
+
+    assert (first_turn(0.5).start, first_turn(0.05).start) == (0, 0.625)
+
+
 def test_a_talker_who_is_heard_twice_over_is_one_talker():
     assert len(settle(seen(1, range(20), azimuth=15) + seen(2, range(9), azimuth=19))) == 1
 
