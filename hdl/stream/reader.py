@@ -79,12 +79,6 @@ def _part(m: Module, bell: Bell, apart: Value) -> Value:
     return wire(m, Mux(place[bits:].any(), 0, select(parts, place[:bits])), "part")
 
 
-def _discounted(m: Module, weight: Value, quarters: Value) -> Value:
-    """`weight` × (4 − `quarters`)."""
-    lost = Mux(quarters[0], weight, 0) + Mux(quarters[1], weight << 1, 0)
-    return wire(m, ((weight << 2) - lost)[: len(weight) + 2], "kept")
-
-
 class Reader(wiring.Component):
     """Does each `Task` in turn. Matches `golden.matrix.reader.Reading.best`.
 
@@ -117,7 +111,7 @@ class Reader(wiring.Component):
     def cycles(machine: StreamParameters) -> int:
         """The most for one pass."""
         votes, pairs = machine.most_votes, len(machine.pairs)
-        task = votes * (pairs + 2) + pairs + 5
+        task = votes * (pairs + 2) + pairs + 6
         return (votes + machine.max_talkers + 1) * task + machine.max_talkers * votes + 4
 
     def elaborate(self, platform: object) -> Module:
@@ -132,7 +126,8 @@ class Reader(wiring.Component):
         claim = wire(
             m, select(claims(machine.vote_rule).tolist(), shares.share[BAR_SHIFT:]), "claim"
         )
-        curve = credit_table(machine.vote_rule).astype(int).tolist()
+        adding = Signal()
+        pending = self._accumulate(m, adding, total, shares.share, discount)
         following = wire(m, (place + 1)[: len(place)], "following")
         m.d.comb += [
             table.pair.eq(shares.pair),
@@ -212,13 +207,9 @@ class Reader(wiring.Component):
                 m.d.comb += bank.rebar.eq(1)
                 m.next = "ADD"
             with m.State("ADD"):
-                with m.If(~claiming):
-                    excess = Signal.like(shares.share)  # 0 meanwhile, so that the multiplier rests
-                    m.d.comb += excess.eq(positive_part(m, shares.share - (bank.bar << BAR_SHIFT)))
-                    credit = wire(m, select(curve, excess), "credit")
-                    m.d.sync += total.eq(total + _discounted(m, vote.weight, discount) * credit)
+                m.d.comb += adding.eq(~claiming)
                 next_vote()
-            with m.State("FINISH"):
+            with m.State("FINISH"), m.If(~pending):
                 m.next = "CHOOSE"
                 with m.If(claiming):
                     m.d.sync += first_claim.eq(0)
@@ -234,3 +225,22 @@ class Reader(wiring.Component):
                 with m.If(self.found.ready):
                     m.next = "IDLE"
         return m
+
+    def _accumulate(
+        self, m: Module, adding: Signal, total: Signal, share: Value, quarters: Value
+    ) -> Signal:
+        """Add what `share` gets of the vote in hand, less `quarters`. Gives whether it is pending.
+
+        The factors are registered, since a small FPGA has no time to multiply them too.
+        """
+        curve = credit_table(self._machine.vote_rule).astype(int).tolist()
+        weight, pending = self.bank.vote.weight, Signal()
+        credit, kept = register(len(share), "credit"), register(len(weight) + 2, "kept")
+        excess = positive_part(m, share - (self.bank.bar << BAR_SHIFT))
+        lost = Mux(quarters[0], weight, 0) + Mux(quarters[1], weight << 1, 0)
+        m.d.sync += pending.eq(adding)
+        with m.If(adding):
+            m.d.sync += [credit.eq(select(curve, excess)), kept.eq((weight << 2) - lost)]
+        with m.If(pending):
+            m.d.sync += total.eq(total + kept * credit)
+        return pending
