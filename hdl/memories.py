@@ -21,6 +21,8 @@ from .parts import register, wire
 SCRATCH = "scratch"
 #: Marks a memory that belongs in the largest kind of RAM that an FPGA has.
 BULK = "bulk"
+#: Marks a memory so often accessed that, on silicon, its energy matters as much as its area.
+BUSY = "busy"
 #: Marks a memory that reads and writes at one address, and never does both in a cycle.
 SINGLE_PORT = "single_port"
 #: Marks a register that, like a memory's contents, has its value from power-up and outlasts resets.

@@ -60,7 +60,8 @@ class Coincidences(wiring.Component):
         m, front = Module(), self._front
         pairs, lags = len(front.wide_pairs), front.wide_lags
         m.submodules.sweeper = sweeper = Sweeper(front)
-        m.submodules.sums = sums = SinglePort(self.counts.payload.shape(), pairs * lags, bulk=1)
+        shape = self.counts.payload.shape()
+        m.submodules.sums = sums = SinglePort(shape, pairs * lags, bulk=1, busy=1)
         wiring.connect(m, wiring.flipped(self.bands), sweeper.bands)
         pair, lag, again = Signal(range(pairs)), Signal(range(lags)), Signal(range(_PASSES))
         meeting, counting = sweeper.meetings.payload, Signal()

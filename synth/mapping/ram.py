@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from stochloc.hdl.memories import BUSY
+
 from .editing import Bits
 
 
@@ -31,6 +33,7 @@ class Ram:
     lanes: tuple[int, ...]
     collisions: tuple[Collision, ...]
     sharer: int | None
+    is_busy: bool = False
 
     @property
     def width(self) -> int:
@@ -80,5 +83,6 @@ def read_ram(cell: Mapping[str, Any]) -> tuple[Ram, dict[str, Bits]] | None:
         lanes=tuple(map(enables.index, pins["WR_EN"])),
         collisions=collisions,
         sharer=next(sharers, None),
+        is_busy=BUSY in cell["attributes"],
     )
     return ram, nets

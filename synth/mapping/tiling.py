@@ -11,8 +11,9 @@ from ..library.macros import Macro
 from .ram import Ram
 
 _FOLDS = (1, 2, 4, 8, 16, 32, 64)
-#: Folding can save a little area for much energy. This trades 1% of area for 2% of a read's energy.
-_ENERGY_WEIGHT = 0.5
+#: Folding can save a little area for much energy. This trades 1% of area for 2% of a read's energy,
+#: or for 1% in a busy memory.
+_ENERGY_WEIGHT, _BUSY_WEIGHT = 0.5, 1
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def choose_tiling(ram: Ram, library: Library) -> Tiling | None:
         return sum(macro.area_um2 for macro in tiling.macros) + choices * choice
 
     tilings = next(filter(None, ([*_tilings(ram, some)] for some in _offers(ram, library))))
-    best = min(tilings, key=lambda tiling: area(tiling) * tiling.read_energy**_ENERGY_WEIGHT)
+    weight = _BUSY_WEIGHT if ram.is_busy else _ENERGY_WEIGHT
+    best = min(tilings, key=lambda tiling: area(tiling) * tiling.read_energy**weight)
     # Each word has a clock gate, and each read port a register. Each port decodes each word.
     flip_flops = (ram.depth + reads) * ram.width + ram.depth
     gates = ram.depth * (reads * ram.width + 2 * (1 + reads)) + math.isqrt(ram.depth) * ram.width

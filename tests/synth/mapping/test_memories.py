@@ -91,12 +91,20 @@ def test_a_memory_takes_the_least_area_and_behaves_as_its_source(round_pdk, tmp_
     assert_alike(tmp_path, library, *shape)
 
 
-@pytest.mark.parametrize(("area", "macros"), [(8000, ["RAM1_64x4"] * 2), (5000, ["RAM1_64x8"])])
-def test_only_much_area_is_saved_at_twice_the_energy(round_pdk, area, macros):
+@pytest.mark.parametrize(
+    ("area", "mark", "macros"),
+    [
+        (8000, "", ["RAM1_64x4"] * 2),
+        (5000, "", ["RAM1_64x8"]),
+        (5000, "(* busy *)", ["RAM1_64x4"] * 2),
+    ],
+)
+def test_only_much_area_is_saved_at_twice_the_energy(round_pdk, area, mark, macros):
     """Two words to a row would fit the 64 × 8, which here is smaller than two 64 × 4."""
     path = round_pdk / "libs.ref/sram/lib/RAM1_64x8_typ.lib"
     path.write_text(path.read_text().replace("area : 7120", f"area : {area}"))
-    (mapped,) = map_design(memory(128, 4, ONE_PORT), "top", load_library(pdk=round_pdk)).memories
+    source = memory(128, 4, ONE_PORT).replace("reg [3:0] words", f"{mark} reg [3:0] words")
+    (mapped,) = map_design(source, "top", load_library(pdk=round_pdk)).memories
     assert [macro.name for macro in mapped.macros] == macros
 
 
