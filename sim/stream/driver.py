@@ -22,7 +22,7 @@ from .datasheet import spans
 #: The driver's fixed point.
 _ONE = 256
 #: The tracker's constants that the driver takes as they are.
-_FRACTIONS = ("snr_exponent", "echo_exponent", "steady_share", "quiet_stray", "forgetting_factor")
+_FRACTIONS = ("snr_exponent", "echo_exponent", "steady_share", "forgetting_factor")
 
 
 def c_driver(

@@ -9,14 +9,14 @@ from stochloc.designs.board import PROBE_IS_BARE
 from stochloc.designs.stream import StreamDesign
 from stochloc.golden.errors import InputError, require_known
 from stochloc.tracking.parameters import fitted
-from stochloc.tracking.track import CLEAR_SNR, QUIET_STRAY
+from stochloc.tracking.track import CLEAR_SNR
 
 WRAPPERS = ("axi-lite", "i2s", "pdm")
 
 
 def talker_rule() -> dict[str, float]:
     """The tracker's constants, from which the C driver's rule is made."""
-    return asdict(fitted()) | {"clear_snr": CLEAR_SNR, "quiet_stray": QUIET_STRAY}
+    return asdict(fitted()) | {"clear_snr": CLEAR_SNR}
 
 
 def require_wrapper(design: Design | None, wrapper: str | None, clock_hz: float | None) -> None:

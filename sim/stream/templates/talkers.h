@@ -91,8 +91,7 @@ static inline uint32_t @{top}_talkers(struct @{top}_memory *memory, const struct
         /* A talker in line with a fan shares its place, so a clear pick speaks for itself. */
         if (pick->score > @{clear_score}u && quiet < usual)
             usual = quiet;
-        /* The fewer the picks, the less sure that share is. */
-        if (usual > @{steady_share} + @{quiet_stray} * @{one} / memory->sources[source].weight)
+        if (usual > @{steady_share})
             continue;
         best = best ? best : pick->score;
         /* The log odds of a talker against clutter, in bits. An echo is fainter than its source. */
