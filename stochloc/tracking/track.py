@@ -145,7 +145,11 @@ class Track:
         if not detection.fix:  # a fix has already had the benefit of recurring
             evidence += self._model.innovation_weight * math.log1p(sitting + walking)
         seen, doubt, before = detection.seen, 1 + math.exp(-evidence), self._heard_at
-        self._sitter, self._walker = (e.given(seen, doubt) for e in (self._sitter, self._walker))
+        # Nor does a track that may be clutter hold a likelier detection back.
+        slack = max(1 / (doubt * self._source) - 1, 0)
+        self._sitter, self._walker = (
+            each.plus(each, slack).given(seen, doubt) for each in (self._sitter, self._walker)
+        )
         self._walking = walking / (sitting + walking)
         stride = complex(self.place.x - before.x, self.place.y - before.y) / self.silent_blocks
         self._velocity = (self._velocity + stride) / 2 * self._walking

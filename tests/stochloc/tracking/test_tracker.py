@@ -142,6 +142,12 @@ def test_two_microphones_give_no_position_however_far_apart():
     assert (talker.x, talker.y, talker.sigma) == (None, None, None)
 
 
+def test_clutter_that_went_before_does_not_hold_a_talker_back():
+    blocks = follow([[(A[0], A[1] + 0.4, 0.08)]] * 6 + [[(*A, 0.5)]] * 3, SPREAD)
+    [alone] = follow([[(*A, 0.5)]] * 3, SPREAD)[-1]
+    assert off(blocks[-1][0], (alone.x, alone.y)) < 0.05
+
+
 def test_a_steady_source_gets_no_id_however_strong():
     blocks = follow([[(*A, 0.7), (*B, 0.95, 0.8)]] * 12)
     assert {(talker.id, off(talker, A) < 0.3) for block in blocks for talker in block} == {
