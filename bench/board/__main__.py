@@ -102,7 +102,7 @@ def accuracy(clips: list[Floats]) -> Rows:
             for number, level in np.ndindex(errors.shape):
                 sent = sound(board, scenes[number].audio, _LEVELS_DB[level], number)
                 found = Chip(DESIGN.machine, DESIGN.table).run(blocks_of(board, sent)[0], 2).found
-                places = DESIGN.candidates[[each.line for each in found]]
+                places = DESIGN.candidates[DESIGN.table.places[[each.line for each in found]]]
                 errors[number, level] = position_errors(scenes[number].positions, places).mean()
             yield f"`{suite}`", name, *(f"{error:.2f}" for error in errors.mean(axis=0))
 
