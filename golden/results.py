@@ -23,8 +23,8 @@ class Fix:
     """What a design with no chip's limits adds to a pick.
 
     `point`, shape (3,), is off the grid. `cloud`, shape (samples, 3), holds draws from where the
-    source may be. `existence` is the chance that it is a talker, and `chance` that this talker also
-    speaks in this block. One that `walks` is on a path, and not in a seat.
+    source may be. `existence` is the chance that it is a talker, and `chance` that a talker
+    speaks there in this block. One that `walks` is on a path, and not in a seat.
     """
 
     point: Floats

@@ -47,7 +47,7 @@ def fixes(found: Mapping[str, Candidates], seconds: float) -> list[list[tuple[fl
         best = np.sort(heard, axis=0)[-(1 + (len(chances) * seconds > 2)) :]
         existences = best.prod(axis=0) ** (1 / len(best))
         # One who is surely a talker may speak softly.
-        chances = np.minimum(chances * np.maximum(audible, existences**8), existences)
+        chances = chances * np.maximum(audible, existences**8)
         for at in np.ndindex(chances.shape):
             odds = float(existences[at]), float(chances[at])
             fix = Fix(each.points[at], each.clouds[at], *odds, walks=each is walkers)

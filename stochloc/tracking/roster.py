@@ -21,8 +21,8 @@ from .settling import ROW, Place, Rows, Sighting, believable, settle
 from .talker import Talker
 from .turns import Turn, joined, talker_name
 
-# A block is full of speech from this share of its talker's upper-quartile score.
-_FULL_SHARE = 0.9
+#: A score's odds follow its block's power. This keeps those of a score of 1 finite.
+_FULL_SCORE = 1.005
 #: No recording, however long, asks for more `existence` than this.
 _SUREST = 0.98
 #: Where there is speech for more than so many blocks' time, a person is heard for over one.
@@ -137,9 +137,10 @@ def _is_voice(trail: Trail) -> bool:
 
 
 def _turns(rows: Rows) -> tuple[Turn, ...]:
-    """A turn fills its first and last block only as far as they reach the usual score."""
-    usual = _FULL_SHARE * np.quantile(rows["score"], 0.75) or 1
-    unfilled = (rows["end"] - rows["start"]) * np.maximum(1 - rows["score"] / usual, 0)
+    """A turn fills its first and last block only as far as they reach the usual amplitude."""
+    amplitudes = np.sqrt(rows["score"] / (_FULL_SCORE - rows["score"].clip(max=1)))
+    fills = amplitudes / (np.median(amplitudes) or 1)
+    unfilled = (rows["end"] - rows["start"]) * np.maximum(1 - fills, 0)
     turns = []
     for start, end in joined(rows[["start", "end"]].tolist()):
         first, stop = np.searchsorted(rows["start"], (start, end))

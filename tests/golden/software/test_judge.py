@@ -26,9 +26,10 @@ def test_a_talker_exists_through_a_pause(monkeypatch):
     assert fixes[0].chance == pytest.approx(0.1, abs=0.01)
 
 
-def test_a_sound_in_one_block_is_doubted(monkeypatch):
+def test_a_sound_in_one_block_is_doubted_but_given_to_the_tracker(monkeypatch):
     fixes = judged(monkeypatch, [1] * BLOCKS, [0.01, 0.01, 0.99, *[0.01] * 5])
-    assert fixes[2].chance < 0.11
+    assert fixes[2].existence < 0.11
+    assert fixes[2].chance > 0.9
 
 
 def test_a_place_that_a_pause_strays_to_does_not_borrow_the_talkers_existence(monkeypatch):
