@@ -71,7 +71,10 @@ LAYOUTS: dict[str, Callable[[float, float, float, Generator], Floats]] = {
 
 
 def visit(layout: str, clips: Sequence[Floats], seed: int, fan_gain_db: float = 0) -> Visit:
-    """One to three talkers of equal power, who all read for `SECONDS`, with their pauses."""
+    """One to three talkers of equal power, who all read for `SECONDS`, with their pauses.
+
+    The `clips` are at `RATE`.
+    """
     rng, talkers, has_fan = np.random.default_rng(seed), seed % 3 + 1, seed % 2
     size, rt60 = rng.uniform(*_SIZES), rng.uniform(*_RT60S)
     x, y, z = size

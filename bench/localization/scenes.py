@@ -71,6 +71,7 @@ class Scenes:
 
     def __init__(self, speech: Path, *, tuning: bool = False) -> None:
         self.speech, self.clips = speech, speech_clips(speech, tuning=tuning)
+        self._tuning = tuning
         self._first_seed = (TUNING_SEED if tuning else REPORTING_SEED) + 10_000
 
     def kept(self, name: str, count: int, make: Callable[[int], Scene]) -> list[Scene]:
@@ -87,8 +88,9 @@ class Scenes:
 
     def everyday(self, layout: str, count: int, fan_gain_db: float = 0) -> list[Visit]:
         def build(folder: Path) -> None:
+            clips = speech_clips(self.speech, everyday.RATE, tuning=self._tuning)
             made = [
-                everyday.visit(layout, self.clips, self._first_seed + n, fan_gain_db)
+                everyday.visit(layout, clips, self._first_seed + n, fan_gain_db)
                 for n in range(count)
             ]
             (folder / "visits.pickle").write_bytes(pickle.dumps(made))
