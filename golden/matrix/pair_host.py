@@ -73,7 +73,7 @@ class PairHost:
             taken.append(lines)
             self._lags.append(spanned)
         self.machine = machine = _machine(
-            Sharing.of(taken), {"frames": front.frames * BANDS} | given
+            Sharing.of(taken), {"frames": front.frames * BANDS, **given, "block_seconds": seconds}
         )
         report_idle(
             given, machine.idle_settings | dict.fromkeys(PAPER_HOST, "on the design matrix")

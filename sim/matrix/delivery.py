@@ -13,7 +13,6 @@ from stochloc.golden.matrix.model import run_block
 from stochloc.golden.matrix.parameters import MatrixParameters
 from stochloc.golden.matrix.planes import transfers
 from stochloc.golden.matrix.results import Load
-from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.hdl.generate import matrix_core
 from stochloc.hdl.matrix import core
 from stochloc.hdl.matrix.interfaces import total_layout, transfer_layout, vote_layout
@@ -40,8 +39,8 @@ def write_delivery(
         purpose = (
             "A line is a place in the room: `lines.csv` gives each one's position in metres. The "
             "host computes the evidences from the microphones, as `docs/matrix.md` in stochloc "
-            f"says. A block is {BLOCK_SECONDS:g} s of sound, so real time needs about "
-            f"{core.core_cycles(machine) / BLOCK_SECONDS / 1e6:.2g} MHz."
+            f"says. A block is {machine.block_seconds:g} s of sound, so real time needs about "
+            f"{core.core_cycles(machine) / machine.block_seconds / 1e6:.2g} MHz."
         )
     if machine.sharing:
         names = ",".join(f"factor{each}" for each in range(len(machine.factor_rows)))

@@ -11,7 +11,6 @@ from stochloc.designs import make_design
 from stochloc.designs.matrix import MatrixDesign
 from stochloc.files.room_file import RoomLike, as_room
 from stochloc.golden.errors import InputError, require_known
-from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.golden.room import PAPER_ROOM
 from stochloc.hdl.generate import matrix_core
 from stochloc.hdl.matrix.core import core_cycles
@@ -77,5 +76,5 @@ def fit_fpga(
         used={fpga.resources[kind].name: count for kind, count in routed.used.items()},
         available={each.name: each.available for each in fpga.resources.values()},
         fmax_hz=routed.fmax_hz,
-        clock_hz=core_cycles(machine) / BLOCK_SECONDS,
+        clock_hz=core_cycles(machine) / machine.block_seconds,
     )

@@ -11,7 +11,6 @@ from stochloc.golden.matrix.parameters import MatrixParameters
 from stochloc.golden.matrix.planes import transfers
 from stochloc.golden.matrix.results import Load
 from stochloc.golden.matrix.timing import frame_cycles
-from stochloc.golden.results import BLOCK_SECONDS
 from stochloc.hdl.generate import matrix_verilog
 from stochloc.hdl.matrix.interfaces import total_layout
 
@@ -33,7 +32,7 @@ def matrix_hardware(machine: MatrixParameters, blocks: Sequence[Load]) -> Hardwa
             _read_totals(chip, machine, load)
 
     verilog = matrix_verilog(machine)
-    seconds = len(blocks) * BLOCK_SECONDS
+    seconds = len(blocks) * machine.block_seconds
     small = machine.op_lanes * machine.factor_columns <= _MOST_FLAT_OP_BLOCKS
     return Hardware(
         verilog=verilog.text, top=verilog.top, drive=drive, seconds=seconds, small=small

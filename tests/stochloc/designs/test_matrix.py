@@ -1,12 +1,14 @@
 """`matrix`, bit-true and end to end, on synthetic voices."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import signal
 
 from stochloc import PAPER_ROOM, locate
+from stochloc.designs import make_design
 from stochloc.golden.scene import image
 from stochloc.golden.suites import position_errors
 from tests.talking import COMPACT, RATE, talking
@@ -47,3 +49,13 @@ def test_a_fan_gets_no_id_while_someone_speaks(design):
     blocks = locate(audio + fan / fan.std() * audio.std() / 8, RATE, design=design)
     assert sum(map(len, map(places, blocks))) >= 5
     assert max(math.dist(place, A) for block in blocks for place in places(block)) < 0.5
+
+
+@pytest.mark.parametrize(("name", "seconds"), [("matrix", 0.25), ("paper", 0.24)])
+def test_power_and_the_data_sheets_clock_follow_the_blocks_length(name, seconds, tmp_path):
+    settings = {"block_seconds": 0.24, "frame_samples": 2, "cycles": 8}
+    design = make_design(name, replace(PAPER_ROOM, cell=1.6), settings)
+    blocks = [np.random.default_rng(0).normal(0, 0.1, (design.block_samples, 4))]
+    assert design.hardware(blocks).seconds == seconds
+    design.write_rtl(tmp_path, blocks)
+    assert f"A block is {seconds} s of sound" in (tmp_path / "datasheet.md").read_text()
