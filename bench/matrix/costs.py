@@ -34,6 +34,9 @@ def report(speech: Path, pdk: Path | None) -> None:
     print_table(f"Other settings of `matrix` on {library.name}", header, _in_room(speech, library))
     header = ("Arithmetic", "Same as exact", "Area (mm²)", "Energy a frame")
     print_table(f"25 × 36 evidences on {library.name}", header, _on_evidences(pdk))
+
+
+def report_fpga() -> None:
     header = ("Machine", "Lookup tables", "Flip-flops", "Meets timing to", "Real time needs")
     print_table("On an ECP5-25", header, _routed())
 
