@@ -22,9 +22,9 @@ from stochloc.synth.estimate.report import Estimate
 from stochloc.synth.library.cells import Library
 from stochloc.synth.library.loading import load_library
 
-from . import answers
+from . import answers, arithmetics
 
-PARTS = ("stream", "matrix", "flat", "answers", "large")
+PARTS = ("stream", "matrix", "flat", "answers", "arithmetics", "large")
 BLOCKS = 4
 #: These take many cycles for a block, and their blocks hardly differ, so one is enough.
 SLOW = ("paper",)
@@ -114,6 +114,8 @@ def main() -> None:
         print_table(title, ["", "By module", "Flat", "Difference"], flat_rows(library, scenes))
     if "answers" in args.only:
         answers.report(args.speech)
+    if "arithmetics" in args.only:
+        arithmetics.report(args.speech)
     if "large" in args.only:
         print_table("4,096 × 100", header, large_rows(library, args.speech))
 
