@@ -51,6 +51,7 @@ def c_driver(
         **{name: round(_ONE * tracker[name]) for name in _FRACTIONS},
         "quiet_weight": round(_ONE * tracker["quiet_weight"] / math.log(2)),
         "recurrence": round(_ONE**2 * tracker["innovation_weight"] * math.log2(1 + density)),
+        "familiarity": round(_ONE**2 * math.log2(1 / tracker["detection_threshold"] - 1)),
         "clutter_score": max(round(tracker["clutter_snr"] * machine.half_score), 1),
         "clear_score": round(tracker["clear_snr"] * machine.half_score),
         # Each of two picks of one source may stray by the resolution.

@@ -16,6 +16,7 @@ struct @{top}_memory {
     struct {
         uint32_t line;
         int32_t weight, quiet;
+        bool has_spoken;
     } sources[@{TOP}_SOURCES];
 };
 
@@ -56,7 +57,7 @@ static inline int @{top}_remember(struct @{top}_memory *memory, uint32_t line, i
     if (n < @{TOP}_SOURCES)
         own = n;
     else
-        memory->sources[own].weight = 0;
+        memory->sources[own].weight = memory->sources[own].has_spoken = 0;
     memory->sources[own].line = line;
     memory->sources[own].weight += @{one};
     memory->sources[own].quiet += (quiet - memory->sources[own].quiet) * @{one} / memory->sources[own].weight;
@@ -100,6 +101,8 @@ static inline uint32_t @{top}_talkers(struct @{top}_memory *memory, const struct
             + @{echo_exponent} * (score - @{top}_log2(best)) + @{quiet_weight} * quiet;
         if (memory->sources[source].weight > @{one}) /* Clutter seldom comes twice to a place. */
             evidence += @{recurrence};
+        if (memory->sources[source].has_spoken) /* A known talker may speak faintly. */
+            evidence += @{familiarity};
         for (at = 0; at < count && !@{top}_near(pick->line, kept[at]->line); at++) {
         }
         if (evidence <= 0 || at < count)
@@ -109,6 +112,7 @@ static inline uint32_t @{top}_talkers(struct @{top}_memory *memory, const struct
         talkers[count].azimuth = @{top}_azimuths[pick->line];
         talkers[count].score = pick->score;
         kept[count++] = pick;
+        memory->sources[source].has_spoken = true;
     }
     return count;
 }
