@@ -101,24 +101,31 @@ class Sensor:
             if far := np.flatnonzero(room.distances(middle) > 2 * _NEAR).tolist():
                 self._close_pairs.append((first, second, far, complex(*middle[:2])))
 
-    def detect(self, result: BlockResult) -> list[Detection]:
-        """One for each pick, the strongest first."""
+    def detect(self, result: BlockResult, usual_score: float) -> list[Detection]:
+        """One for each pick, the strongest first. The `usual_score` of a block's best pick tells
+        how lively the room is.
+        """
+        liveliness = min(max(_DRY - usual_score, 0) / (_DRY - _LIVELY), 1)
         found: list[Detection] = []
         for pick in result.picks:
-            found.append(self._fixed(pick, pick.fix) if pick.fix else self._of(pick, found, result))
+            if pick.fix:
+                found.append(self._fixed(pick, pick.fix))
+            else:
+                found.append(self._of(pick, found, result.levels, liveliness))
         return found
 
-    def _of(self, pick: Pick, stronger: list[Detection], result: BlockResult) -> Detection:
+    def _of(
+        self, pick: Pick, stronger: list[Detection], levels: tuple[int, ...], liveliness: float
+    ) -> Detection:
         """A chip's pick, which has only a line and a score."""
         model, (width, depth, _) = self._parameters, self._room.size
         x, y, dx, dy, elevation, steepness, *entries = self._lines[pick.line].tolist()
-        liveliness = min(max(_DRY - result.picks[0].score, 0) / (_DRY - _LIVELY), 1)
         dx, dy = (model.multipath_bias * liveliness * each for each in (dx, dy))
         x, y = min(max(x + dx, 0), width) if dx else x, min(max(y + dy, 0), depth) if dy else y
         noisy, radial, grid, coarse = (Gaussian(x, y, *entries[n : n + 3]) for n in (0, 3, 6, 9))
         snr = _snr(pick)
         seen = grid.plus(radial, 1).plus(noisy, 1 / snr)
-        back = self._way_back(seen, stronger[0].seen if stronger else seen, result.levels) / 2
+        back = self._way_back(seen, stronger[0].seen if stronger else seen, levels) / 2
         seen, coarse = (each.stretched(back.real, back.imag) for each in (seen, coarse))
         evidence = model.snr_exponent * math.log(snr / model.clutter_snr)
         evidence += model.quiet_weight * pick.quiet

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from itertools import count
+from statistics import median
 
 from stochloc.designs.base import Design
 from stochloc.golden.results import MAX_PEOPLE, BlockResult
@@ -20,6 +22,8 @@ MAX_TRACKS = 2 * MAX_PEOPLE
 _PATIENCE = 3
 #: What a track's claim to a pick is worth beyond its chance of being a talker.
 _LEAST_CLAIM = 0.2
+#: The room's echo is gauged over so many blocks, so that a faint one does not move a talker.
+_GAUGED_BLOCKS = 15
 
 
 class Tracker:
@@ -45,6 +49,7 @@ class Tracker:
         self._talkers, self._history, self._whole = talkers, history, design.room
         self._start(design)
         self._tracks: list[Track] = []
+        self._best_scores: deque[float] = deque(maxlen=_GAUGED_BLOCKS)
         self._labels, self._ids, self._spare_ids = count(), count(1), list[int]()
 
     def _start(self, design: Design) -> None:
@@ -69,7 +74,8 @@ class Tracker:
         model = self._model
         for track in self._tracks:
             track.predict(self._rest)
-        heard = self._associate(self._sensor.detect(result))
+        self._best_scores.extend(pick.score for pick in result.picks[:1])
+        heard = self._associate(self._sensor.detect(result, median(self._best_scores or [0])))
         self._settle_spawns()
         ranked = sorted(self._tracks, key=lambda track: -track.rank)
         if self._talkers:
