@@ -24,7 +24,7 @@ _COVERED, _SURE_AND_WRONG = (0.62, 0.8), 0.01
 _WORST = 2.0
 #: One set in sixteen has a walker, so it weighs so many times.
 _WALKERS = 3
-_SECONDS, _GENERATIONS, _POPULATION, _FIRST_STEP = 240, 12, 12, 0.2
+_SECONDS, _GENERATIONS, _POPULATION, _FIRST_STEP = 320, 12, 12, 0.2
 #: A parameter that the scenes say little about stays near its start.
 _SHRINKAGE = 0.002
 #: The scenes cannot tell these, since their people never lean and their fans never flutter.

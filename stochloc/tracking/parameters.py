@@ -33,7 +33,7 @@ class Parameters:
     # Measurement.
     #: The error in a pair's path difference at an SNR of 1: fixed, and for each metre of spacing.
     delay_noise: float = 0.007
-    delay_noise_slope: float = 0.0015
+    delay_noise_slope: float = 0.003
     #: The part of that error which no number of picks averages away.
     systematic_error: float = 0.35
     #: How far a direction's point strays along that direction.
@@ -52,7 +52,7 @@ class Parameters:
     #: A pick's likelihood ratio, talker to clutter, is (SNR ÷ `clutter_snr`)^`snr_exponent`, times
     #: its share of the block's best SNR to the power `echo_exponent`.
     clutter_snr: float = 0.4
-    snr_exponent: float = 1.6
+    snr_exponent: float = 1.3
     echo_exponent: float = 0.3
     #: An echo comes in loud frames, so the log ratio gains this times a pick's quiet share.
     quiet_weight: float = 1.6
@@ -71,9 +71,9 @@ class Parameters:
     #: The chance that a talker who has just spoken speaks in the next block.
     detection_probability: float = 0.75
     #: A talker speaks in a block whose pick is this likely to be a talker's.
-    detection_threshold: float = 0.15
+    detection_threshold: float = 0.1
     #: A track is reported from this chance of existence.
-    extraction_threshold: float = 0.28
+    extraction_threshold: float = 0.25
     #: A longer recording has more accidents. In one of n blocks, a person's odds have passed n to
     #: this power.
     confirmation_exponent: float = 0.5
