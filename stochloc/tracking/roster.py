@@ -23,6 +23,8 @@ from .turns import Turn, joined, talker_name
 
 #: A score's odds follow its block's power. This keeps those of a score of 1 finite.
 _FULL_SCORE = 1.005
+#: Speech itself rises and falls over so many seconds, so a block that lacks less is full. By hand.
+_SYLLABLE = 0.125
 #: No recording, however long, asks for more `existence` than this.
 _SUREST = 0.98
 #: Where there is speech for more than so many blocks' time, a person is heard for over one.
@@ -140,7 +142,8 @@ def _turns(rows: Rows) -> tuple[Turn, ...]:
     """A turn fills its first and last block only as far as they reach the usual amplitude."""
     amplitudes = np.sqrt(rows["score"] / (_FULL_SCORE - rows["score"].clip(max=1)))
     fills = amplitudes / (np.median(amplitudes) or 1)
-    unfilled = (rows["end"] - rows["start"]) * np.maximum(1 - fills, 0)
+    unfilled = (rows["end"] - rows["start"]) * (1 - fills)
+    unfilled[unfilled < _SYLLABLE] = 0
     turns = []
     for start, end in joined(rows[["start", "end"]].tolist()):
         first, stop = np.searchsorted(rows["start"], (start, end))

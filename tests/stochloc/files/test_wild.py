@@ -28,7 +28,9 @@ def test_wild_samples_cost_next_to_nothing_and_are_named(level, at, value, caplo
     clean, voices = places(audio), stochloc.separate(audio, RATE, SPOTS).voices
     assert not caplog.text
     audio[at] = value
-    np.testing.assert_allclose(places(audio), clean, atol=0.1)
+    assert all(clean)
+    for block, wanted in zip(places(audio), clean, strict=True):
+        np.testing.assert_allclose(block, wanted, atol=0.1, strict=True)
     assert decibels(stochloc.separate(audio, RATE, SPOTS).voices, voices).min() > 15
     assert "channel 2 has a wild sample" in caplog.text
     assert "dead" not in caplog.text

@@ -139,6 +139,11 @@ def test_a_turn_fills_a_weak_last_block_only_in_part():
     )
 
 
+def test_a_turn_fills_a_last_block_that_is_only_a_little_softer():
+    sightings = seen(1, range(8), x=1, y=1, score=0.8) + seen(1, [8], x=1, y=1, score=0.75)
+    assert Roster(PAPER_ROOM, sightings).participants()[0].turns == ((0, 9 * 0.625),)
+
+
 def test_blocks_give_names_and_turns_in_little_memory():
     where = {"y": 1.0, "z": 1.4, "score": 0.8, "sigma": 0.1, "azimuth": 0.0, "azimuth_sigma": 1.0}
     roster = Roster(PAPER_ROOM)
