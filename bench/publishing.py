@@ -12,13 +12,17 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-_PRINTED = re.compile(r"^### (.+)\n\n((?:\|.*\n)+)", re.MULTILINE)
+_ROW = re.compile(r"^\|.*\n", re.MULTILINE)
 _MARKED = re.compile(r"^(<!-- bench (.+) -->\n)(?s:.*?)(?=^<!-- /bench -->)", re.MULTILINE)
 
 
 def publish(printed: str, commit: str, docs: Path = ROOT / "docs") -> None:
     """A table that no page asks for is left out, and one that was not printed stays as it is."""
-    tables = dict(_PRINTED.findall(printed))
+    tables = {}
+    for section in f"\n{printed}".split("\n### ")[1:]:
+        # A saved run may have a tool's messages among the rows, or end after a header.
+        if len(rows := _ROW.findall(f"{section}\n")) > 2:
+            tables[section.partition("\n")[0]] = "".join(rows)
 
     def filled(place: re.Match[str]) -> str:
         if place[2] not in tables:
