@@ -17,7 +17,7 @@ from stochloc.eda.progress import log
 from stochloc.eda.tools import Tool, find_tool
 from stochloc.hdl.verilog import Verilog
 
-from .reads import READS, counting_reads
+from .reads import COUNTERS, counting_reads
 
 #: The kinds of file that a trace can be.
 TRACE_FORMATS = (".fst", ".vcd")
@@ -88,7 +88,7 @@ def _verilate(verilog: Verilog, trace: str | None, coverage: bool) -> Build:
     flags += ["--coverage-toggle", "--coverage-max-width", "65536"] * coverage
     # Only ports are public: Verilator optimises the rest, and RTL and netlist look alike.
     access = {"clk": "rw"} | dict.fromkeys(verilog.inputs, "rw")
-    access |= dict.fromkeys([*verilog.outputs, READS], "rd")
+    access |= dict.fromkeys([*verilog.outputs, *COUNTERS], "rd")
     control = "`verilator_config\n" + "".join(
         f'public_flat_{mode} -module "{verilog.top}" -var "{port}"\n'
         for port, mode in access.items()

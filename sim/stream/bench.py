@@ -26,7 +26,7 @@ from stochloc.golden.stream.voter import Cast
 from stochloc.hdl.stream import timing
 
 from ..pins import PERIOD_NS, Pins, cycle_now
-from ..reads import reads_so_far
+from ..reads import REFETCHES, reads_so_far
 from .probe import Probe
 
 
@@ -39,6 +39,7 @@ class Job:
     slowest clock, and each must be taken before the next. `gap` marks the first as following a lost
     one. With `abandon`, the bench stops after that many cycles, and the next job resets the chip.
     For the first `hold` cycles it takes no result, so the next block has to wait for the search.
+    With `slow_table`, the upload of `table` pauses for a block's work, so the voter's queues fill.
 
     In a job of one block, a `late_table` comes once all but the last segment has voted. It is still
     arriving when the block ends, so the votes must wait for it. A `next_table` is offered during
@@ -55,6 +56,7 @@ class Job:
     reset: bool = False
     abandon: int | None = None
     hold: int = 0
+    slow_table: bool = False
     late_table: Table | None = None
     next_table: Table | None = None
 
@@ -113,6 +115,8 @@ class StreamBench:
         await self._pins.tick()
         if reads_so_far(self._dut) != reads:
             raise CheckFailed(f"a memory is read at rest, on clock cycle {cycle_now()}")
+        if reads_so_far(self._dut, REFETCHES):
+            raise CheckFailed(f"a ring fetches the row that it holds, by clock cycle {cycle_now()}")
         unread = not self._ports[-1].empty() or (probe and probe.left_over)
         if self._pins["m_axis_tvalid"] or unread:
             raise CheckFailed(f"a byte or a probed word is left over on clock cycle {cycle_now()}")
@@ -167,6 +171,8 @@ class StreamBench:
         if job.hold:
             results.pause = True
             cocotb.start_soon(_resume(results, job.hold))
+        if job.slow_table:
+            table.set_pause_generator(_one_pause(timing.block_cycles(machine)))
         if job.table is not None:
             self._adopt(job.table)
             await table.send(packets.table_packet(machine, job.table))
@@ -183,8 +189,7 @@ class StreamBench:
             ):
                 await samples.wait()
                 await Timer(timing.block_cycles(machine) * PERIOD_NS, "ns")
-                held = repeat(True, _late_cycles(machine))
-                table.set_pause_generator(chain([False] * 4, held, repeat(False)))
+                table.set_pause_generator(_one_pause(_late_cycles(machine)))
                 await table.send(packets.table_packet(machine, job.late_table))
             marks = [int(job.gap and start == 0), 0]
             await samples.send(AxiStreamFrame(words[start : start + size], tuser=marks))
@@ -217,6 +222,7 @@ def _cycle_limit(machine: StreamParameters, job: Job) -> int:
     tables = sum(table is not None for table in (job.table, job.late_table, job.next_table))
     beats = job.samples.size + 64 * (blocks + machine.lines * tables)
     delays = beats / (1 - job.stall) ** 2 + job.real_time * len(job.samples) * _period(machine)
+    delays += job.slow_table * timing.block_cycles(machine)
     delays += job.hold + (job.late_table is not None) * (
         _late_cycles(machine) + timing.block_cycles(machine)
     )
@@ -244,6 +250,11 @@ def _bus(dut: Any, prefix: str) -> Any:
 async def _resume(port: Any, cycles: int) -> None:
     await Timer(cycles * PERIOD_NS, "ns")
     port.pause = False
+
+
+def _one_pause(cycles: int) -> Iterator[bool]:
+    """Once a packet has begun."""
+    return chain([False] * 4, repeat(True, cycles), repeat(False))
 
 
 def _pauses(chance: float, seed: int) -> Iterator[bool]:

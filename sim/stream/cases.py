@@ -221,6 +221,7 @@ def stress_case(machine: StreamParameters, rounds: int = 2) -> Case:
             Job(blocks("talkers"), stall=0.1, abandon=int(rng.integers(frame, 2 * frame))),
             Job(blocks("gated", "talkers"), real_time=True),
         ]
+    jobs.append(Job(blocks("alike"), talkers=most, table=new_table(), slow_table=True, reset=True))
     verilog = stream_verilog(machine, table)
     return Case(verilog, StreamBench, (machine, table), jobs, partial(_draw, machine))
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -76,6 +77,17 @@ def test_an_extra_read_is_caught_though_it_changes_no_port(tmp_path):
         replay(verilog, replace(trace, takes=trace.takes[:1]), "icarus", tmp_path)
     with pytest.raises(CheckFailed, match="a memory is read at rest"):
         replace(case, jobs=case.jobs[:1]).check(build(verilog, "icarus", count_reads=True))
+
+
+def test_the_bench_catches_a_ring_that_fetches_the_row_it_holds():
+    case = cases()["stream"]()
+    [(name, text)] = case.verilog.files.items()
+    start = text.index("module \\stochloc_stream.correlator.history.ring0 ")
+    forgetful = text[:start] + re.sub(r"== last_row\b", "== ~last_row", text[start:], count=1)
+    assert forgetful != text
+    program = build(replace(case.verilog, files={name: forgetful}), "icarus", count_reads=True)
+    with pytest.raises(CheckFailed, match="a ring fetches the row that it holds"):
+        replace(case, jobs=case.jobs[:1]).check(program)
 
 
 def test_a_changed_port_is_named(tmp_path):
