@@ -16,6 +16,8 @@ _FAINTEST = 3e-5
 _VOICED, _STEADY = 3.0, 2.2
 #: A channel with this share of another's energy, -20 dB, may be dead.
 FAINT = 1e-2
+#: A channel has cut out while it is this far, 30 dB, under both its own level and another's.
+_CUT = 1e-3
 #: A glance at a block takes in this many of its samples.
 _GLANCE = 256
 
@@ -25,16 +27,20 @@ class Loudness:
 
     `loud` and `quiet` are each channel's energy in loud and quiet windows; a click moves neither.
     `louder` is one rank above `loud`, which allows for a sound that reaches a microphone late.
+    Windows in which a channel has cut out are not its quiet ones, or the cut would pass for speech.
     """
 
     def __init__(self, block: Floats, rate: float) -> None:
         band = slopes(block, rate, _LEVEL_RATE)
         self._band = band[:, : band.shape[1] // _WINDOWS * _WINDOWS]
         windows = self._band.reshape(len(band), _WINDOWS, -1)
-        energies = np.sort(np.vecdot(windows, windows))
-        self.quiet: Floats = energies[:, 1]
-        self.loud: Floats = energies[:, -3]
-        self.louder: Floats = energies[:, -2]
+        energies = np.vecdot(windows, windows)
+        ranked = np.sort(energies)
+        self.loud: Floats = ranked[:, -3]
+        self.louder: Floats = ranked[:, -2]
+        cut = np.sum(energies < _CUT * np.minimum(self.loud[:, None], energies.max(axis=0)), axis=1)
+        # A cut has two edges, and the windows that they fall in are partly empty.
+        self.quiet: Floats = ranked[range(len(band)), np.where(cut, cut + 2, 1)]
         self.audible = bool(self.loud.max() > _FAINTEST)
         self.lively: Bools = self.audible & (self.loud > _VOICED * self.quiet)
         self.voiced = bool(self.lively.any())

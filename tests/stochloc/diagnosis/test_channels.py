@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import stochloc
-from stochloc.diagnosis.channels import failures, from_peaks
+from stochloc.diagnosis.channels import ChannelWatch, failures, from_peaks
 from stochloc.diagnosis.faults import FaultKind
+from stochloc.diagnosis.levels import Loudness
 from tests.mixing import RATE, office
 from tests.talking import COMPACT, LINE, SPREAD, talking
 
@@ -74,3 +75,15 @@ def test_gains_a_near_talker_and_clicks_in_the_room_are_no_failures(room, rt60):
         audio[7000 + round(metres / 343 * 8000), mic] += 1 / metres
     audio[:, 1] *= 4
     assert failures(audio.T, 8000, room) == []
+
+
+@pytest.mark.parametrize("cut", [[0], [0, 1]])
+@pytest.mark.parametrize("gone", [slice(2000, 5000), slice(0, 2000), slice(1500, 3500)])
+@pytest.mark.parametrize("dither", [0, 1e-5])
+def test_channels_that_cut_out_in_a_pause_accuse_no_others(cut, gone, dither):
+    rng = np.random.default_rng(0)
+    pause = 0.003 * rng.normal(size=(5000, 4))
+    pause[gone, cut] = dither * rng.normal(size=pause[gone, cut].shape)
+    watch = ChannelWatch(stochloc.PAPER_ROOM, 8000)
+    troubles = watch.inspect(pause, Loudness(pause, 8000))
+    assert {*troubles, *watch.doubted} <= set(cut)
