@@ -45,8 +45,9 @@ class Ownership:
         weights = float(peak) / np.sqrt(totals.mean(axis=(1, 2), dtype=float) + TINY)
         # A soft talker is allowed half of the decibels by which it lies under the others.
         mine, theirs = (np.tensordot(weights, each, 1) for each in (powers, totals - powers))
-        softness = np.vecdot(mine, mine) / (np.vecdot(mine, theirs) + 1e-300)
-        rivals *= np.sqrt(np.minimum(softness, 1), dtype=np.float32)[:, None]
+        own = np.vecdot(mine, mine)
+        softness = own / (np.maximum(own, np.vecdot(mine, theirs)) + 1e-300)
+        rivals *= np.sqrt(softness, dtype=np.float32)[:, None]
         sums = powers.sum(axis=2)
         self.energies += weights @ sums
         self._own += weights @ np.sum(powers * (powers > _DOMINANCE * rivals), axis=2)

@@ -31,3 +31,10 @@ def test_what_two_talkers_predict_between_them_is_no_source():
     )
     ownership.add(np.array([man, woman, 0.35 * (man + woman) + 0.7 * own]))
     assert ownership.independent(2).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("level", [1e-6, 1, 1e6])
+def test_a_lone_talker_is_their_own_at_any_level(level):
+    ownership = Ownership(1, RATE)
+    ownership.add(level * MAN[None])
+    assert ownership.independent(1).tolist() == [True]
