@@ -33,14 +33,19 @@ _CLICKS = 0.02
 
 def has_syllables(sound: Floats) -> bool:
     """True of a second or so of speech at `RATE`, whispered or not, and of some sounds besides."""
-    return _clicks(sound) < _CLICKS and _depth(_spectrogram(sound)) > _SPEECH_DEPTH
+    return not is_clicking(sound) and _depth(_spectrogram(sound)) > _SPEECH_DEPTH
 
 
 def is_laughter(sound: Floats) -> bool:
     """Also true of lively speech, and of some animals' calls."""
-    if _clicks(sound) >= _CLICKS or _depth(powers := _spectrogram(sound)) <= _LAUGHTER_DEPTH:
+    if is_clicking(sound) or _depth(powers := _spectrogram(sound)) <= _LAUGHTER_DEPTH:
         return False
     return bool(np.average(_glides(powers), weights=_envelope(powers)[1:-1]) > _GLIDING)
+
+
+def is_clicking(sound: Floats) -> bool:
+    """Whether more of it comes as clicks than a voice alone would have."""
+    return _clicks(sound) >= _CLICKS
 
 
 def _spectrogram(sound: Floats) -> Floats:

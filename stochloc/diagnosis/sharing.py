@@ -43,8 +43,7 @@ def shared_out(
     masks = shares(np.exp(_SHARPNESS * (fits - fits.max(axis=1, keepdims=True))) * leads)
     spectra = stft(sounds[np.linalg.norm(offsets[:count], axis=2).argmin(axis=1)])
     # A hard mask chops up a faint voice, which the detector then takes for a noise.
-    gains = np.sqrt(masks) * np.cbrt(shares(leads))
-    spectra *= np.repeat(gains[:, :count], 2, axis=2)[..., : spectra.shape[2]]
+    spectra *= np.repeat(np.sqrt(masks[:, :count]), 2, axis=2)[..., : spectra.shape[2]]
     totals = support.sum(axis=(0, 2)) + TINY
     return stft.inverse(spectra, len(block)), totals[:count] / totals.max()
 

@@ -2,7 +2,7 @@
 
 Silero's voice activity detector finds speech, whispers included, and takes little else for it. It
 passes over much laughter, which `prosody` finds. That also stands in where the detector's weights
-cannot be had.
+cannot be had. It takes some tunes for speech, so a tonal sound is ruled out.
 """
 
 from __future__ import annotations
@@ -20,7 +20,8 @@ from stochloc.eda.progress import log
 from stochloc.files.models import VOICE
 from stochloc.golden.arrays import Floats
 
-from .prosody import RATE, has_syllables, is_laughter
+from .prosody import RATE, has_syllables, is_clicking, is_laughter
+from .sounds import is_tonal
 
 #: The detector takes frames of this many samples, each after a few of the last one's.
 _FRAME, _CONTEXT = 512, 64
@@ -28,6 +29,9 @@ _FRAME, _CONTEXT = 512, 64
 # The rest are set by hand, on keyboards and talkers as `locate` and `separate` part them.
 #: The RMS level that the detector is given, which is that of speech near a microphone.
 _LEVEL = 0.05
+#: Hiss at this share of that level fills the holes that masks and low rates leave in the spectrum.
+#: The detector takes a voice with such holes for a noise.
+_HISS = 0.05
 #: A source is as likely a voice as not if this share of its sound is speech. So is one with this
 #: many seconds of clear speech close together, however much it types besides.
 _EVEN_SHARE, _EVEN_SECONDS = 0.15, 2.0
@@ -44,6 +48,7 @@ class SpeechMeter:
     def __init__(self) -> None:
         self._frames = self._speech = self._clear = self._clearest = 0.0
         self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
+        self._random = np.random.default_rng(0)
         #: The chance that it is a voice; None if none of it has been judged.
         self.speech: float | None = None
         self.is_sure_voice = False
@@ -68,15 +73,26 @@ class SpeechMeter:
         self.is_sure_voice = math.log(odds) * self._frames * _FRAME / RATE > _SURE
 
     def _chances(self, samples: Floats, *, leads: bool) -> Floats:
-        """That each frame is a voice's. Scraps of a louder voice would pass for laughter."""
-        frames = sliding_window_view(samples, _CONTEXT + _FRAME)[::_FRAME].copy()
+        """That each frame is a voice's.
+
+        Unless it `leads`, the sound holds scraps of a louder voice. Those would pass for laughter,
+        and would lend speech to a keyboard.
+        """
+        chances = self._detected(samples)
+        if is_tonal(samples[:, None]) or (not leads and is_clicking(samples)):
+            return np.zeros_like(chances)
+        laughs = leads and chances.mean() < 0.5 and is_laughter(samples)
+        return np.asarray(np.maximum(chances, _CLEAR * laughs))
+
+    def _detected(self, samples: Floats) -> Floats:
+        hiss = _HISS * _LEVEL * self._random.standard_normal(len(samples), np.float32)
+        frames = sliding_window_view(samples + hiss, _CONTEXT + _FRAME)[::_FRAME].copy()
         if (detector := _detector()) is None:
             return np.full(len(frames), float(has_syllables(samples)))
         inputs = {"input": frames, **self._state}
         chances, *state = detector.run(["speech_probs", "hn", "cn"], inputs)
         self._state = dict(zip("hc", state, strict=True))
-        laughs = leads and chances.mean() < 0.5 and is_laughter(samples)
-        return np.asarray(np.maximum(chances, _CLEAR * laughs))
+        return np.asarray(chances)
 
 
 @cache

@@ -26,6 +26,16 @@ def judged(sound, rate=RATE):
     return meter.speech
 
 
+def tune():
+    """Plucked notes, three a second."""
+    time, sound = np.arange(RATE) / RATE, np.zeros(5 * RATE)
+    for n, step in enumerate(np.random.default_rng(0).integers(18, size=12)):
+        phases = 2 * np.pi * 220 * 2 ** (step / 12) * time
+        note = sum(np.sin(k * phases + k) / k for k in range(1, 8)) * np.exp(-4 * time)
+        sound[n * RATE // 3 :][:RATE] += note
+    return sound[: 4 * RATE]
+
+
 VOICES = {
     "faint": 1e-20 * VOICE,
     "whisper": whispered(VOICE),
@@ -33,7 +43,7 @@ VOICES = {
     "laughter": laughter(4, np.random.default_rng(0)),
     "one who mostly types": np.r_[KEYS, VOICE, KEYS],
 }
-SOUNDS = {"keys": KEYS, "hiss": NOISE, "alarm": np.sin(np.arange(4 * RATE) * 0.4)}
+SOUNDS = {"keys": KEYS, "hiss": NOISE, "alarm": np.sin(np.arange(4 * RATE) * 0.4), "tune": tune()}
 
 
 @pytest.fixture(params=["with the detector", "without"])
@@ -55,6 +65,17 @@ def test_sounds_that_are_no_voice(name, either_way):
 @pytest.mark.parametrize("rate", [8000, 44_100])
 def test_any_rate(rate):
     assert judged(soxr.resample(VOICE, RATE, rate), rate) > 0.9
+
+
+def test_one_who_types_while_speaking_is_a_voice():
+    assert judged(VOICE + 0.5 * np.resize(KEYS[: 2 * RATE], len(VOICE)) / KEYS.std()) > 0.7
+
+
+def test_a_keyboard_is_no_voice_for_what_leaks_from_a_louder_one():
+    meter, keys = speech.SpeechMeter(), np.resize(KEYS[: 2 * RATE], len(VOICE)) / KEYS.std()
+    for sound in np.split(keys + 0.5 * VOICE, 4):
+        meter.hear(sound, RATE, weight=0.5)
+    assert meter.speech < 0.1
 
 
 def test_with_no_detector_it_says_so(monkeypatch, tmp_path, caplog):
