@@ -2,7 +2,7 @@
 
 Silero's voice activity detector finds speech, whispers included, and takes little else for it. It
 passes over much laughter, which `prosody` finds. That also stands in where the detector's weights
-cannot be had. It takes some tunes for speech, so a tonal sound is ruled out.
+cannot be had. It wavers on tunes, so a tonal sound needs its clear word.
 """
 
 from __future__ import annotations
@@ -79,9 +79,10 @@ class SpeechMeter:
         and would lend speech to a keyboard.
         """
         chances = self._detected(samples)
-        if is_tonal(samples[:, None]) or (not leads and is_clicking(samples)):
+        unsure = chances.mean() < 0.5
+        if (unsure and is_tonal(samples[:, None])) or (not leads and is_clicking(samples)):
             return np.zeros_like(chances)
-        laughs = leads and chances.mean() < 0.5 and is_laughter(samples)
+        laughs = leads and unsure and is_laughter(samples)
         return np.asarray(np.maximum(chances, _CLEAR * laughs))
 
     def _detected(self, samples: Floats) -> Floats:

@@ -43,7 +43,7 @@ VOICES = {
     "laughter": laughter(4, np.random.default_rng(0)),
     "one who mostly types": np.r_[KEYS, VOICE, KEYS],
 }
-SOUNDS = {"keys": KEYS, "hiss": NOISE, "alarm": np.sin(np.arange(4 * RATE) * 0.4), "tune": tune()}
+SOUNDS = {"keys": KEYS, "hiss": NOISE, "alarm": np.sin(np.arange(4 * RATE) * 0.4)}
 
 
 @pytest.fixture(params=["with the detector", "without"])
@@ -65,6 +65,11 @@ def test_sounds_that_are_no_voice(name, either_way):
 @pytest.mark.parametrize("rate", [8000, 44_100])
 def test_any_rate(rate):
     assert judged(soxr.resample(VOICE, RATE, rate), rate) > 0.9
+
+
+def test_a_tune_is_no_voice_but_speech_beside_a_whine_is():
+    assert judged(tune()) < 0.1
+    assert judged(VOICE + 0.5 * np.sin(np.arange(len(VOICE)) * 1.3)) > 0.7
 
 
 def test_one_who_types_while_speaking_is_a_voice():
