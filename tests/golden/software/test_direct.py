@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy import signal
 
 from stochloc.golden.software import direct
@@ -49,3 +50,10 @@ def test_the_fast_logarithm():
     values = np.geomspace(1e-18, 1e18, 1000, dtype=np.float32).reshape(10, -1)
     direct._log(values, logs := np.empty_like(values))
     np.testing.assert_allclose(logs, np.log(values), atol=1e-3)
+
+
+@pytest.mark.parametrize("silence", [slice(0, 1600), slice(0, 14_000), slice(5000, 14_000)])
+def test_steady_noise_is_dropped_as_well_after_digital_silence(silence):
+    sound = HISS.copy()
+    sound[silence] = 0
+    assert heard(sound)[15_000:].std() < 1.2 * heard(HISS)[15_000:].std()
