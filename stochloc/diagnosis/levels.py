@@ -9,7 +9,7 @@ from stochloc.golden.jit import vectorised
 
 # All are set by hand, so that planted faults are found and sound arrays raise no alarm.
 #: A block has so many windows, each about a vowel long, at a rate that holds the first formant.
-_WINDOWS, _LEVEL_RATE = 15, 2000
+_WINDOWS, VOWEL_RATE = 15, 2000
 #: A window's energy at about -75 dBFS. Below it, rounding can empty a channel or make two alike.
 _FAINTEST = 3e-5
 #: Ratios of a channel's loud windows to its quiet ones, in speech and in steady noise.
@@ -31,7 +31,7 @@ class Loudness:
     """
 
     def __init__(self, block: Floats, rate: float) -> None:
-        band = slopes(block, rate, _LEVEL_RATE)
+        band = slopes(block, rate, VOWEL_RATE)
         self._band = band[:, : band.shape[1] // _WINDOWS * _WINDOWS]
         windows = self._band.reshape(len(band), _WINDOWS, -1)
         energies = np.vecdot(windows, windows)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from stochloc.golden.arrays import Floats
-from stochloc.golden.jit import vectorised
+
+from .levels import VOWEL_RATE, slopes
 
 # All are set by hand, to part speech from tones, tunes and hums.
 #: A tone or a tune has this share of its power in a fiftieth of the spectrum.
@@ -16,6 +19,8 @@ _FOLDS = 4
 _SPANS, _FRAMES = 10, 5
 #: The spans of a steady sound peak within this ratio, 3.75 dB.
 _STEADY = 1.54
+#: The vowels' band has few samples, so noise swings there by up to this over their number's root.
+_CHANCE_SWING = 39
 #: A frame is silent under this share of the loudest.
 _SILENT = 1e-3
 
@@ -43,21 +48,24 @@ def _tonality(block: Floats) -> float:
     return float(np.partition(power, -few)[-few:].sum() / (power.sum() + 1e-30))
 
 
-@vectorised
-def is_steady(block: Floats) -> bool:
-    """Whether the spans of `block` all peak at much the same level, as speech never does.
+def is_steady(sound: Floats, rate: float) -> bool:
+    """Whether a block of one microphone's `sound` keeps its level, as speech never does.
 
-    A span with a silent frame is left out, so noise that is cut off is still steady. The machines
-    judge levels after whitening, which lets those of a hum wander.
+    Hiss can level the treble and hum the vowels, so both must keep it. The machines judge levels
+    after whitening, which lets those of a hum wander.
     """
-    size, levels = (len(block) - 1) // (_SPANS * _FRAMES), np.zeros(_SPANS * _FRAMES)
-    for channel in range(block.shape[1]):
-        samples = np.ascontiguousarray(block[:, channel])
-        for frame in range(len(levels)):
-            before, now, total = samples[frame * size :], samples[frame * size + 1 :], 0.0
-            for n in range(size):
-                total += abs(now[n] - before[n])
-            levels[frame] += total
-    spans = levels.reshape(_SPANS, _FRAMES)
-    peaks = [span.max() for span in spans if span.min() > _SILENT * levels.max()]
-    return not levels.any() or (len(peaks) > 0 and max(peaks) < _STEADY * min(peaks))
+    if _swing(np.diff(sound)) >= _STEADY:
+        return False
+    [vowels] = slopes(sound[:, None], rate, VOWEL_RATE)
+    return _swing(vowels) < 1 + _CHANCE_SWING / math.sqrt(len(vowels))
+
+
+def _swing(steps: Floats) -> float:
+    """The ratio of the highest span's peak to the lowest's.
+
+    A span with a silent frame is left out, so noise that is cut off is still steady.
+    """
+    whole = len(steps) - len(steps) % (_SPANS * _FRAMES)
+    levels = np.abs(steps[:whole]).reshape(_SPANS, _FRAMES, -1).sum(axis=2)
+    peaks = levels.max(axis=1)[levels.min(axis=1) > _SILENT * levels.max()]
+    return float(peaks.max() / peaks.min()) if len(peaks) else math.inf if levels.any() else 1

@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from scipy import signal
 
 from stochloc import PAPER_ROOM, locate
 from stochloc.diagnosis.sounds import Tones, is_steady, is_tonal
@@ -8,7 +10,22 @@ from tests.talking import BLOCK, RATE, talking
 
 def test_speech_is_neither_tonal_nor_steady():
     blocks = np.split(talking((2, 5), blocks=6, rt60=0.3), 6)
-    assert not any(is_tonal(block) or is_steady(block) for block in blocks)
+    assert not any(is_tonal(block) or is_steady(block[:, 0], RATE) for block in blocks)
+
+
+@pytest.mark.parametrize("samples", [BLOCK // 5, BLOCK, 2 * BLOCK])
+@pytest.mark.parametrize("pole", [0, 0.9])
+def test_noise_is_steady_in_a_block_of_any_length(samples, pole):
+    noise = signal.lfilter([1], [1, -pole], np.random.default_rng(0).normal(size=(20, samples)))
+    assert sum(is_steady(each, RATE) for each in noise) >= 15 + 5 * (samples >= BLOCK)
+
+
+@pytest.mark.parametrize("design", ["software", "stream"])
+def test_a_talker_is_heard_5_db_over_the_microphones_hiss(design):
+    audio = talking((2, 5), blocks=8, rt60=0.3)
+    audio = audio + np.random.default_rng(0).normal(0, 0.56 * audio.std(), audio.shape)
+    heard = [block.talkers[0] for block in locate(audio, RATE, design=design) if block.talkers]
+    assert sum(np.hypot(each.x - 2, each.y - 5) < 1 for each in heard) >= 6
 
 
 def test_a_noisy_block_of_a_tone_is_tonal_only_after_a_clear_one():
