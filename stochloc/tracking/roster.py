@@ -6,6 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Protocol
 
 import numpy as np
@@ -127,8 +128,12 @@ class Roster:
             odds = max(blocks, 1) ** self._model.confirmation_exponent
             least = _ONE_BLOCK * (blocks > _BRIEF)
             odds *= self._model.extraction_threshold / (1 - self._model.extraction_threshold)
-            bar = min(odds / (1 + odds), _SUREST)
-            sure = [_blocks(t.rows) > least and t.rows["existence"].max() > bar for t in trails]
+            # A longer recording has more echoes and strays, but the first trail is none of those.
+            bars = chain(
+                [self._model.extraction_threshold], repeat(min(odds / (1 + odds), _SUREST))
+            )
+            each = zip(trails, bars, strict=False)
+            sure = [_blocks(t.rows) > least and t.rows["existence"].max() > bar for t, bar in each]
         return [trails[n] for n in np.argsort(np.logical_not(sure), kind="stable")], sum(sure)
 
 

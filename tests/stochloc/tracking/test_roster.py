@@ -164,3 +164,9 @@ def test_blocks_give_names_and_turns_in_little_memory():
         1800,
     )
     assert (second.name, second.turns[:2]) == ("talker2", ((0, 5), (10, 15)))
+
+
+def test_a_doubtful_id_is_a_person_unless_it_may_be_a_stronger_ones_echo():
+    doubtful = seen(1, range(40), x=1, y=1, score=0.6, existence=0.5)
+    assert spots(doubtful) == [(1, 1, 1)]
+    assert spots(doubtful + seen(2, range(40), x=5, y=1, score=0.9, existence=0.99)) == [(2, 5, 1)]
