@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 from stochloc.eda.errors import ToolError
 from stochloc.eda.progress import log
@@ -29,6 +30,8 @@ _FRAME, _CONTEXT = 512, 64
 # The rest are set by hand, on keyboards and talkers as `locate` and `separate` part them.
 #: The RMS level that the detector is given, which is that of speech near a microphone.
 _LEVEL = 0.05
+#: No voice is below this many hertz, or none that the detector needs.
+_LOWEST_HZ = 100
 #: Hiss at this share of that level fills the holes that masks and low rates leave in the spectrum.
 #: The detector takes a voice with such holes for a noise.
 _HISS = 0.05
@@ -58,9 +61,10 @@ class SpeechMeter:
 
         `weight` is under 1 where it may be mostly another's.
         """
-        if len(sound) / rate * RATE < 2 * _FRAME or not (level := sound.std(dtype=float)):
+        if len(sound) / rate * RATE < 2 * _FRAME or not np.ptp(sound):
             return
-        samples = soxr.resample((sound * (_LEVEL / level)).astype(np.float32), rate, RATE)
+        sound = _without_rumble(sound, rate)
+        samples = soxr.resample((sound * (_LEVEL / sound.std())).astype(np.float32), rate, RATE)
         chances = self._chances(samples, leads=weight == 1)
         self._frames += weight * len(chances)
         self._speech += weight * float(chances.sum())
@@ -94,6 +98,13 @@ class SpeechMeter:
         chances, *state = detector.run(["speech_probs", "hn", "cn"], inputs)
         self._state = dict(zip("hc", state, strict=True))
         return np.asarray(chances)
+
+
+def _without_rumble(sound: Floats, rate: float) -> Floats:
+    """Wind or handling can be far louder than the voice. A cosine transform leaves no edges."""
+    spectrum = fft.dct(sound.astype(float))
+    spectrum[: round(2 * _LOWEST_HZ * len(sound) / rate)] = 0
+    return np.asarray(fft.idct(spectrum))
 
 
 @cache

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import soxr
+from scipy import signal
 
 from bench.separation.intruders import keystrokes, laughter
 from stochloc.diagnosis import speech
@@ -70,6 +71,11 @@ def test_any_rate(rate):
 def test_a_tune_is_no_voice_but_speech_beside_a_whine_is():
     assert judged(tune()) < 0.1
     assert judged(VOICE + 0.5 * np.sin(np.arange(len(VOICE)) * 1.3)) > 0.7
+
+
+def test_a_voice_under_rumble():
+    rumble = signal.sosfilt(signal.butter(4, 50, fs=RATE, output="sos"), NOISE)
+    assert judged(VOICE + 30 * rumble / rumble.std()) > 0.9
 
 
 def test_one_who_types_while_speaking_is_a_voice():
