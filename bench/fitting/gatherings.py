@@ -56,12 +56,14 @@ def gatherings(clips: Sequence[Floats], seed: int, walking: float) -> list[Gathe
         images = [_heard(v, responses[k]) for v, k in zip(voices, chosen, strict=True)]
         if walks:
             positions[:, 0], images[0] = path[2::4], _walking(voices[0], responses[4:])
+        if talkers > 1 and rng.random() < 0.3:  # one speaks softly
+            images[-1] *= 10 ** (rng.uniform(-14, 0) / 20)
         audio = sum(images, np.zeros((_SAMPLES, len(room.microphones))))
         rumble = signal.butter(2, rng.uniform(500, 4000), fs=SAMPLE_RATE, output="sos")
         fan = _heard(signal.sosfilt(rumble, rng.standard_normal(_LEAD + _SAMPLES)), responses[3])
         if not talkers or rng.random() < 0.5:
             audio += fan / fan.std() * (audio.std() or 1) * 10 ** (rng.uniform(-22, 0) / 20)
-        audio = add_noise(audio, rng.uniform(18, 50), rng)
+        audio = add_noise(audio, rng.uniform(*((4, 18) if rng.random() < 0.25 else (18, 50))), rng)
         if rng.random() < 0.25:  # recorded at 8 kHz
             audio = soxr.resample(soxr.resample(audio, 2, 1), 1, 2)
         powers = np.square(voices[:, _LEAD:]).reshape(talkers, BLOCKS, SPAN).mean(axis=2).T
