@@ -116,7 +116,8 @@ def _sizes(parts: Floats) -> Floats:
     for frame in range(len(sizes)):
         size, real, imaginary, total = sizes[frame], parts[0, frame], parts[1, frame], np.float32(0)
         for n in range(BINS):
-            size[n] = np.sqrt(real[n] * real[n] + imaginary[n] * imaginary[n])
+            # The squares of the largest samples that are taken would overflow single precision.
+            size[n] = np.sqrt(np.float64(real[n]) ** 2 + np.float64(imaginary[n]) ** 2)
             total += size[n]
         for n in range(BINS):
             size[n] += np.float32(_LEAKAGE / BINS) * total + np.float32(1e-18)

@@ -186,7 +186,7 @@ def _located(
         used = {"microphones": np.isin(everyone, kept)} if run.detail else {}
         for result in results:
             start, (seconds, repair, sound) = next(numbers) * block_seconds, pending.popleft()
-            talkers = _track(tracker, tones, result, sound[:, 0], design.sample_rate, repair)
+            talkers = _track(tracker, tones, result, sound[:, :1], design.sample_rate, repair)
             talkers = as_known(talkers, design.room) if kept else ()
             if voicing and talkers:
                 voicing.hear(sound, sized_for(kept).room, talkers)
@@ -209,10 +209,10 @@ def _track(
     edge, sizes = len(sound) // 20, np.abs(sound)
     if not result.picks or sizes[edge:-edge].max() < _RINGING * sizes.max():
         return tracker.update(replace(result, picks=()))
-    if repair.flattened or is_steady(sound, rate):
+    if repair.flattened or is_steady(sound[:, 0], rate):
         quiet = 0.0 if repair.flattened else 1.0
         result = replace(result, picks=tuple(replace(pick, quiet=quiet) for pick in result.picks))
-    return tracker.update(result, doubtful=tones.hears(sound[:, None]) or repair.doubtful)
+    return tracker.update(result, doubtful=tones.hears(sound) or repair.doubtful)
 
 
 def as_known(talkers: tuple[Talker, ...], room: Room) -> tuple[Talker, ...]:

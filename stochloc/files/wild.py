@@ -19,8 +19,8 @@ _WILD = 100.0
 _MOST = 128
 #: The rest is taken to peak at least here, so that a sound may start out of digital silence.
 _LEAST_PEAK = 1e-3
-#: The powers of larger samples overflow single precision.
-_LARGEST = 1e16
+#: Sums of larger samples overflow single precision.
+_LARGEST = 1e32
 
 
 def tamed(

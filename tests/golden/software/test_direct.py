@@ -22,7 +22,7 @@ def test_an_onset_is_kept_and_its_tail_and_the_noise_are_not():
 
 
 def test_the_level_does_not_matter_and_silence_stays_silent():
-    np.testing.assert_allclose(heard(HISS * 1e-6), heard(HISS * 1e3), atol=1e-2)
+    np.testing.assert_allclose(heard(HISS * 1e-6), heard(HISS * 1e31), atol=1e-2)
     assert not heard(0 * HISS).any()
 
 

@@ -43,7 +43,7 @@ def test_loud_sound_out_of_silence_is_not_wild(caplog):
     assert "wild" not in caplog.text
 
 
-@pytest.mark.parametrize("level", [1e20, 1e200, 1e308])
+@pytest.mark.parametrize("level", [1e40, 1e200, 1e308])
 def test_samples_that_would_overflow_are_refused(level):
     audio = level * talking(*SPOTS)
     for command in stochloc.locate, stochloc.separate:
