@@ -11,7 +11,8 @@ from .parameters import Parameters
 from .sensor import Detection
 
 #: A pick beyond this many spreads of a walker is never a track's; nor is a fix, of a sitter.
-_GATE, _FIX_GATE = 3.0, 3.7
+#: By hand: a wider gate for fixes merges neighbours who take turns at a small array.
+_GATE, _FIX_GATE = 3.0, 2.6
 #: One pick's share of quiet support may be this much too high. A clear one's is trusted.
 QUIET_STRAY, _SOFTNESS, CLEAR_SNR = 0.24, 0.05, 8.0
 #: The chance that a fix is right about whether its talker walks.

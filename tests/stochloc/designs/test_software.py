@@ -66,9 +66,10 @@ def test_a_pipe_is_answered_block_by_block():
     assert position_errors(MOUTHS[:1], [(t.x, t.y) for t in told[-1][1]]).max() < 0.1
 
 
-def test_neighbours_who_take_turns_at_a_small_array_are_two():
-    audio = meeting(PUCK, seats([40, 57], 2), [(0,), (1,)] * 2)
-    assert azimuths(audio, PUCK) == pytest.approx([40, 57], abs=4)
+@pytest.mark.parametrize("degrees", [[40, 57], [140, 155], [195, 210]])
+def test_neighbours_who_take_turns_at_a_small_array_are_two(degrees):
+    audio = meeting(PUCK, seats(degrees, 2), [(0,), (1,)] * 2)
+    assert azimuths(audio, PUCK) == pytest.approx(degrees, abs=4)
 
 
 def test_two_who_speak_at_once_are_told_apart_in_one_block():
