@@ -22,6 +22,8 @@ _STRIDE = 0.6
 _SEAT = 0.3
 #: A walker is heard for so many seconds, while going at least so many metres a second.
 _WALK_SECONDS, _SLOWEST = 0.6, 0.15
+#: One who goes faster than this must be heard for longer, as a path between two seats goes fast.
+_STROLL = 1.0
 
 
 def fixes(found: Mapping[str, Candidates], seconds: float) -> list[list[tuple[float, Fix]]]:
@@ -31,7 +33,8 @@ def fixes(found: Mapping[str, Candidates], seconds: float) -> list[list[tuple[fl
     # A path can also hurry from one talker to the next, but then nobody is heard on the way.
     steps = np.linalg.norm(np.diff(walkers.points[..., :2], axis=0), axis=2) / seconds
     on_the_way = np.minimum(steps[:-1], steps[1:]) > _SLOWEST
-    real = np.sum(walks[1:-1] * on_the_way, axis=0) * seconds > _WALK_SECONDS
+    haste = np.max(steps / _STROLL, axis=0, initial=1) ** 2
+    real = np.sum(walks[1:-1] * on_the_way, axis=0) * seconds > _WALK_SECONDS * haste
     # Where a walker passes, the mixture finds a sitter. They are one talker.
     gaps = (sitters.points[:, :, None] - walkers.points[:, None])[..., :2]
     near = np.linalg.norm(gaps, axis=3) < _STRIDE
