@@ -20,7 +20,7 @@ from stochloc.golden.suites import SAMPLE_RATE, SUITES, Scene
 #: on the odd-numbered clips. Localization is reported on seeds from `REPORTING_SEED`, to which no
 #: constant is fitted.
 TUNING_SEED = 100_000
-REPORTING_SEED = 2_900_000
+REPORTING_SEED = 3_700_000
 
 
 def bench_parser(description: str | None) -> argparse.ArgumentParser:

@@ -40,7 +40,7 @@ from .scenes import (
 Row = Sequence[object]
 
 #: No setting was tuned on seeds from here to `TUNING_SEED`.
-FIRST_SEED = 9000
+FIRST_SEED = 11_000
 
 TABLE_I = {"Mandel": (5.53, 3.73, 1.81, 0.52), "Khan": (7.36, 4.98, 2.82, 1.22)}
 BASELINES: dict[str, dict[str, str]] = {
