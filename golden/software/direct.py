@@ -27,7 +27,7 @@ _LEAKAGE = 0.01
 _WIDEST_RATIO = 6.0
 _OPENING = 100
 #: A frame this far under the floor, 60 dB, is digital silence. It says nothing of the room.
-SILENT = 1e-3
+_SILENT = 1e-3
 #: So many frames' features stay in the processor's first cache.
 _CHUNK = 8
 
@@ -74,9 +74,9 @@ class DirectSound:
         history = samples[HISTORY:0:-1] if self._history is None else self._history
         parts = spectra(np.concatenate([history, samples]))
         sizes = _sizes(parts)
-        if self._envelopes.max() < SILENT * sizes.mean():
+        if self._envelopes.max() < _SILENT * sizes.mean():
             # The start of a recording is no onset, so the envelopes come to it from later on.
-            self._envelopes[:] = sizes[sizes[:, 0] > SILENT * sizes[:, 0].mean()].mean(axis=0)
+            self._envelopes[:] = sizes[sizes[:, 0] > _SILENT * sizes[:, 0].mean()].mean(axis=0)
             _features(sizes[: min(_OPENING, len(sizes) // 4) : -1].copy(), self._envelopes)
         self._history = samples[-HISTORY:]
         return parts, sizes
@@ -141,7 +141,7 @@ def _log(values: Floats, logs: Floats) -> None:
 @vectorised
 def _follow(size: Floats, envelopes: Floats) -> None:
     """Move the `envelopes` on by one frame."""
-    if size.sum() < SILENT * envelopes[4].sum():
+    if size.sum() < _SILENT * envelopes[4].sum():
         return
     for kind in range(3):
         mean, kept = envelopes[kind], _KEPT[kind]

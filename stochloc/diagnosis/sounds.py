@@ -68,4 +68,6 @@ def _swing(steps: Floats) -> float:
     whole = len(steps) - len(steps) % (_SPANS * _FRAMES)
     levels = np.abs(steps[:whole]).reshape(_SPANS, _FRAMES, -1).sum(axis=2)
     peaks = levels.max(axis=1)[levels.min(axis=1) > _SILENT * levels.max()]
-    return float(peaks.max() / peaks.min()) if len(peaks) else math.inf if levels.any() else 1
+    if not len(peaks):
+        return math.inf if levels.any() else 1
+    return float(peaks.max() / peaks.min())

@@ -2,7 +2,7 @@
 
 Silero's voice activity detector finds speech, whispers included, and takes little else for it. It
 passes over much laughter, which `prosody` finds. That also stands in where the detector's weights
-cannot be had. It wavers on tunes, so a tonal sound needs its clear word.
+cannot be had. The detector wavers on tunes, so a tonal sound is a voice only if it is sure.
 """
 
 from __future__ import annotations

@@ -6,7 +6,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, repeat
 from typing import Protocol
 
 import numpy as np
@@ -128,12 +127,13 @@ class Roster:
             odds = max(blocks, 1) ** self._model.confirmation_exponent
             least = _ONE_BLOCK * (blocks > _BRIEF)
             odds *= self._model.extraction_threshold / (1 - self._model.extraction_threshold)
+            bars = np.full(len(trails), min(odds / (1 + odds), _SUREST))
             # A longer recording has more echoes and strays, but the first trail is none of those.
-            bars = chain(
-                [self._model.extraction_threshold], repeat(min(odds / (1 + odds), _SUREST))
-            )
-            each = zip(trails, bars, strict=False)
-            sure = [_blocks(t.rows) > least and t.rows["existence"].max() > bar for t, bar in each]
+            bars[0] = self._model.extraction_threshold
+            sure = [
+                _blocks(trail.rows) > least and trail.rows["existence"].max() > bar
+                for trail, bar in zip(trails, bars, strict=True)
+            ]
         return [trails[n] for n in np.argsort(np.logical_not(sure), kind="stable")], sum(sure)
 
 
